@@ -1,0 +1,1 @@
+"""Records, their readers and writers, the public data sets, and the datamodules."""

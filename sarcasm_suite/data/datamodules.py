@@ -1,0 +1,185 @@
+"""The two LightningDataModules. They hold records; the attached model says how to turn them into batches."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, Self, cast
+
+import pytorch_lightning as pl
+from torch.utils.data import DataLoader
+
+from sarcasm_suite._files import digest, file_digest
+from sarcasm_suite._notices import count, log
+from sarcasm_suite.data import sample
+from sarcasm_suite.data.batching import Batches, LengthSampler
+from sarcasm_suite.data.reading import Reader
+from sarcasm_suite.data.records import Kind, Record, as_dialogue
+from sarcasm_suite.data.splits import by_split, make_splits
+from sarcasm_suite.data.values import SPLITS
+from sarcasm_suite.errors import SarcasmError, require_positive, some
+
+_FILE_FIELDS = ("image", "audio", "video")
+
+
+class Collator(Protocol):
+    """What a model gives a datamodule. It goes to worker processes, so it holds no network."""
+
+    def length(self, record: Any) -> int: ...
+
+    def __call__(self, records: list[Any]) -> Any: ...
+
+
+class Consumer(Protocol):
+    """The part of a model that a datamodule uses."""
+
+    def records(self, data: "RecordDataModule", split: str) -> list[Any]: ...
+
+    def collator(self, training: bool = False) -> Collator: ...
+
+
+class RecordDataModule(pl.LightningDataModule):
+    """Splits of records, in batches by length."""
+
+    KIND: ClassVar[Kind]
+
+    def __init__(
+        self,
+        root: str | Path | None = None,
+        batch_size: int = 16,
+        eval_batch_size: int = 32,
+        num_workers: int = 0,
+        val_share: float = 0.1,
+        seed: int = 0,
+        columns: dict[str, str] | None = None,
+        skip_invalid: bool = False,
+        allow_missing_pictures: bool = False,
+        features: str | Path | None = None,
+    ) -> None:
+        """Nothing is read until the records are needed.
+
+        Args:
+            root: A data set folder or file. Without one, the bundled sample.
+            batch_size: Records in a training batch, for each process.
+            eval_batch_size: Records in a validation or test batch.
+            num_workers: Processes that prepare batches. 0 prepares them in the training process.
+            val_share: The share of the training data that is held out where there is no validation split.
+            seed: Seeds that split, the order of batches and augmentation.
+            columns: Your column's name for a field, as in {text: Body}.
+            skip_invalid: Leave broken records out and count them.
+            allow_missing_pictures: Use a post whose picture is missing as text alone.
+            features: The folder that caches pronunciation, audio and video features. By default, the user's cache.
+        """
+        super().__init__()
+        require_positive(batch_size=batch_size, eval_batch_size=eval_batch_size, val_share=val_share)
+        self.root, self.features = root, features
+        self.batch_size, self.eval_batch_size, self.num_workers = batch_size, eval_batch_size, num_workers
+        self.val_share, self.seed = val_share, seed
+        self.reader = Reader(self.KIND, columns or {}, skip_invalid, allow_missing_pictures)
+        self.is_sample = root is None
+        self._splits: dict[str, list[Any]] | None = None
+        self._resume_at: tuple[int, int] | None = None
+
+    @classmethod
+    def from_records(cls, records: Sequence[Record], **options: Any) -> Self:
+        """Use records that are in memory. Each one's ``split`` says where it goes."""
+        data = cls(**options)
+        data.is_sample = False
+        data._splits = data._divide([replace(each, id=each.id or str(n)) for n, each in enumerate(records, 1)])
+        return data
+
+    @property
+    def splits(self) -> dict[str, list[Any]]:
+        """The records of each split."""
+        if self._splits is None:
+            self._splits = self._divide(self.reader.read(self.root or sample.folder(self.KIND)))
+        return self._splits
+
+    def checksums(self) -> dict[str, str]:
+        """A checksum for each split that covers its records and the files they name, but not where those are."""
+
+        def content(record: Record) -> dict[str, Any]:
+            files = {name: file_digest(path) for name in _FILE_FIELDS if (path := getattr(record, name, None))}
+            return record.to_dict() | files
+
+        return {name: digest([content(record) for record in records]) for name, records in self.splits.items()}
+
+    def train_dataloader(self) -> DataLoader[Any]:
+        return self._loader("train")
+
+    def val_dataloader(self) -> DataLoader[Any]:
+        return self._loader("val")
+
+    def test_dataloader(self) -> DataLoader[Any]:
+        return self._loader("test")
+
+    def predict_dataloader(self) -> DataLoader[Any]:
+        return self._loader("test")
+
+    def state_dict(self) -> dict[str, Any]:
+        assert self.trainer is not None
+        progress = self.trainer.fit_loop.epoch_loop.batch_progress
+        return {"epoch": self.trainer.fit_loop.epoch_progress.current.started - 1, "done": progress.current.processed}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._resume_at = (state_dict["epoch"], state_dict["done"])
+
+    def _divide(self, records: Sequence[Record]) -> dict[str, list[Any]]:
+        splits = by_split(records)
+        if others := sorted(splits.keys() - set(SPLITS)):
+            log.warning(f"Training uses the splits train, val and test, and leaves out {some(others)}.")
+        if "val" not in splits and "train" in splits:
+            grouped = len({record.group or index for index, record in enumerate(splits["train"])}) > 1
+            shares = {"train": 1 - self.val_share, "val": self.val_share}
+            splits |= by_split(make_splits(splits["train"], shares, self.seed, keep_groups=grouped))
+            log.warning(
+                f"The data has no validation split, so {count(len(splits['val']), 'record')} of the training data "
+                f"serve as one (seed {self.seed}{', groups kept together' if grouped else ''})."
+            )
+        return splits
+
+    def _loader(self, split: str) -> DataLoader[Any]:
+        if self.trainer is None:
+            raise SarcasmError("Batches depend on the model's tokenizer. Pass the datamodule to a Trainer.")
+        model, training = cast(Consumer, self.trainer.lightning_module), split == "train"
+        records, collator = model.records(self, split), model.collator(training)
+        sampler = LengthSampler(
+            [collator.length(record) for record in records],
+            self.batch_size if training else self.eval_batch_size,
+            training,
+            self.seed,
+            self.trainer.world_size,
+            self.trainer.global_rank,
+        )
+        if training and self._resume_at:
+            sampler.resume(*self._resume_at)
+            self._resume_at = None
+        return DataLoader(
+            Batches(records, collator), None, sampler=sampler, num_workers=self.num_workers, collate_fn=_unchanged
+        )
+
+
+class DialogueDataModule(RecordDataModule):
+    """Dialogues for MOSES and the classifier. A post counts as a dialogue of one turn.
+
+    Example:
+        >>> pl.Trainer(max_epochs=3).fit(ss.MOSES(), datamodule=ss.DialogueDataModule("data/wits"))
+    """
+
+    KIND = "dialogues"
+
+    def _divide(self, records: Sequence[Record]) -> dict[str, list[Any]]:
+        return super()._divide([as_dialogue(record) for record in records])
+
+
+class PostDataModule(RecordDataModule):
+    """Posts for MSTI.
+
+    Example:
+        >>> pl.Trainer(max_epochs=3).fit(ss.MSTI(), datamodule=ss.PostDataModule("data/msti"))
+    """
+
+    KIND = "posts"
+
+
+def _unchanged(batch: Any) -> Any:
+    return batch

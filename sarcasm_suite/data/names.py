@@ -1,0 +1,85 @@
+"""Column and field names as people write them, to the names of our record fields."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from sarcasm_suite.errors import SarcasmError, unknown
+
+_SYNONYMS = {
+    "id": "id uid tweetid postid recordid utteranceid imgid",
+    "dialogue": "dialogue dialog conversation chat thread scene",
+    "dialogue_id": "dialogueid dialogid conversationid convid chatid threadid sceneid",
+    "turn": "turn turnid turnnumber turnindex turnno",
+    "turns": "turns transcript utterances messages",
+    "context": "context history",
+    "speaker": "speaker speakername character",
+    "text": "text utterance sentence tweet tweettext post message caption content",
+    "explanation": "explanation",
+    "english_explanation": "englishexplanation",
+    "target": "target sarcasmtarget",
+    "targets": "targets spans",
+    "boxes": "boxes box bbox bboxes",
+    "image": "image picture photo img imagepath imagefile",
+    "audio": "audio audiopath audiofile",
+    "video": "video videopath videofile clip",
+    "start": "start starttime",
+    "end": "end endtime",
+    "group": "group episode episodename show",
+    "split": "split",
+    "labels": "labels",
+    "scores": "scores",
+    "labels.sarcasm": "sarcasm sarcastic issarcastic issarcasm",
+    "labels.humour": "humour humor humorous ishumor ishumour",
+    "labels.emotion": "emotion",
+    "labels.label": "label",
+}
+_FIELDS = {word: field for field, words in _SYNONYMS.items() for word in words.split()}
+_NESTED = re.compile(r"labels?\s*[._: ]\s*(.+)", re.IGNORECASE)
+
+TEXT_FIELDS = frozenset({"text", "turns", "dialogue"})
+
+
+@lru_cache(maxsize=1024)
+def squash(name: str) -> str:
+    """A name without its case, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+def task_name(name: str) -> str:
+    """A key of ``labels``: ``Humor`` is ``humour``."""
+    known = _FIELDS.get(squash(name), "")
+    return known.removeprefix("labels.") if known.startswith("labels.") else name.strip()
+
+
+def check_mapping(columns: Mapping[str, str]) -> None:
+    for field in columns:
+        if field not in _SYNONYMS and not field.startswith("labels."):
+            raise unknown("field in --columns", field, _SYNONYMS)
+
+
+def field_for(name: str, columns: Mapping[str, str]) -> str | None:
+    """The field that a column holds, or None. ``columns`` maps fields to the user's names, and wins."""
+    for field, theirs in columns.items():
+        if squash(theirs) == squash(name):
+            return field
+    nested = _NESTED.fullmatch(name.strip())
+    known = f"labels.{task_name(nested[1])}" if nested else _FIELDS.get(squash(name))
+    return None if known in columns else known
+
+
+def match(names: Iterable[str], columns: Mapping[str, str]) -> dict[str, str]:
+    """Map each name that we know to its field. Of two names for one field, the field's own name wins."""
+    rivals: dict[str, list[str]] = {}
+    for name in names:
+        if field := field_for(name, columns):
+            rivals.setdefault(field, []).append(name)
+    matched = {}
+    for field, found in rivals.items():
+        best = found if len(found) == 1 else [name for name in found if squash(name) == squash(field)]
+        if len(best) != 1:
+            raise SarcasmError(
+                f"{' and '.join(map(repr, found))} could each be the {field}. Choose with --columns {field}=NAME."
+            )
+        matched[best[0]] = field
+    return matched

@@ -1,0 +1,79 @@
+"""Recognise a file's format by its content, and a data set folder's files by their names."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from sarcasm_suite.data import values
+from sarcasm_suite.data.readers import json_files, msti, rows, tables, transcript
+from sarcasm_suite.data.readers.entry import Entry, Source
+from sarcasm_suite.data.readers.text_files import TextFile
+from sarcasm_suite.errors import SarcasmError, some
+
+_DATA_SUFFIXES = {"", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx"}
+_NOT_DATA = re.compile(r"[._]|~\$|(readme|licen[cs]e|notice|citation)\b", re.IGNORECASE)
+_JSON = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([{"\[\]]|$))')
+
+
+def read_entries(source: Source) -> Iterator[Entry]:
+    with source.path.open("rb") as raw:
+        signature = raw.read(4)
+    if signature == b"PK\x03\x04":
+        return rows.read_table(source, tables.open_workbook(source))
+    if signature == b"\xd0\xcf\x11\xe0":
+        raise SarcasmError(f"{source.name} is an old or encrypted Excel file. Save it as plain xlsx or CSV.")
+    file = TextFile(source.path, source.name)
+    head = file.head()
+    lines = [line for line in head.split("\n") if line.strip()][:20]
+    suffix = source.path.suffix.lower()
+    if not lines:
+        return iter(())
+    if _JSON.match(head):
+        return json_files.read_json(source, file)
+    if any(msti.HEADER.fullmatch(line) for line in lines):
+        return msti.read_msti(source, file)
+    spoken = sum(transcript.split_speaker(line) is not None for line in lines)
+    table = tables.open_delimited(source, file)
+    if table and (len(table.header) > 1 or suffix in (".csv", ".tsv") or not spoken):
+        return rows.read_table(source, table)
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return json_files.read_json(source, file)
+    if suffix in (".csv", ".tsv") or (not spoken and _looks_tabular(lines)):
+        raise tables.no_header(source, re.split("[,;\t|]", lines[0]))
+    if source.kind == "posts" or (source.kind is None and not spoken):
+        return transcript.read_lines(source, file)
+    return transcript.read_transcript(source, file)
+
+
+def split_named(path: Path) -> str | None:
+    """The split in a file's name: ``train.csv``, ``val_data_final_plain.json``, ``MaSaC_train_erc.json``."""
+    found = {values.split(word) for word in re.split(r"[\W_]+", path.stem)}.intersection(values.SPLITS)
+    return found.pop() if len(found) == 1 else None
+
+
+def data_files(folder: Path) -> list[Path]:
+    """The files of a data set folder: one for each split, or a single one."""
+    if (folder / msti.TEXT_FOLDER).is_dir():
+        folder = folder / msti.TEXT_FOLDER
+    files = [
+        path
+        for path in sorted(folder.iterdir())
+        if path.is_file() and path.suffix.lower() in _DATA_SUFFIXES and not _NOT_DATA.match(path.name)
+    ]
+    by_split = [[path for path in files if split_named(path) == split] for split in values.SPLITS]
+    for split, rivals in zip(values.SPLITS, by_split, strict=True):
+        if len(rivals) > 1:
+            raise SarcasmError(f"{folder} has several {split} files ({some(p.name for p in rivals)}). Keep one.")
+    if any(by_split):
+        return [rivals[0] for rivals in by_split if rivals]
+    if len(files) != 1:
+        found = f"it has {some(path.name for path in files)}" if files else "it has no data files"
+        raise SarcasmError(f"{folder} should hold train, val and test files, or one data file, but {found}.")
+    return files
+
+
+def _looks_tabular(lines: list[str]) -> bool:
+    """The same number of separators on every line. Prose puts a space after its commas."""
+    patterns = (r",(?! )", r";(?! )", r"\t", r"\|")
+    counts = [{len(re.findall(pattern, line)) for line in lines} for pattern in patterns]
+    return len(lines) > 1 and any(len(found) == 1 and found != {0} for found in counts)

@@ -1,0 +1,35 @@
+"""What every reader takes and yields."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sarcasm_suite.data.records import Kind
+
+CONTEXT_TURNS = 32  # the most turns before a labelled turn that its record repeats
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, with what the user and the file's place say about it."""
+
+    path: Path
+    name: str
+    kind: Kind | None = None
+    split: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    repairs: Counter[str] = field(default_factory=Counter)
+    needs_text: bool = True  # a prediction file needs only ids and predicted fields
+
+    def line(self, number: int) -> str:
+        return f"{self.name}, line {number}"
+
+
+class Entry(NamedTuple):
+    """One record's fields under our names, or the fault that kept them from being read."""
+
+    where: str
+    fields: dict[str, Any]
+    fault: str | None = None

@@ -1,0 +1,151 @@
+"""CSV, TSV and xlsx, to a header and rows of text cells."""
+
+import csv
+import datetime
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from sarcasm_suite.data import limits, names
+from sarcasm_suite.data.readers.entry import Source
+from sarcasm_suite.data.readers.text_files import TextFile, open_archive
+from sarcasm_suite.errors import SarcasmError, some
+
+FORMULA = re.compile(r"'*[=+\-@\t\r]")  # cells that we write to CSV with an apostrophe in front
+
+_SEPARATORS = ",\t;|"
+_TITLE_ROWS = 20
+_Row = tuple[int, list[str]]  # first line, cells
+
+
+@dataclass(frozen=True)
+class Table:
+    """``header`` has our field names where we know them. ``rows`` can be called again to read again."""
+
+    header: list[str]
+    rows: Callable[[], Iterator[_Row]]
+
+
+def open_delimited(source: Source, file: TextFile) -> Table | None:
+    """The table in a text file, or None if no early line is a header. The header decides the separator."""
+    lines = file.head().split("\n")[:_TITLE_ROWS]
+    candidates = [
+        (_header_strength(cells, source), -number, separator)
+        for separator in _SEPARATORS
+        for number, line in enumerate(lines)
+        for cells in csv.reader([line], delimiter=separator, skipinitialspace=True)
+    ]
+    strength, above, separator = max(candidates, key=lambda each: each[:2], default=(0, 0, ","))
+    if not strength:
+        return None
+    quoted = separator != "\t" or _quotes_are_markup(file, source, -above)
+
+    def rows() -> Iterator[_Row]:
+        for number, cells in _parse(file, source, separator, -above, quoted):
+            yield number, [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
+
+    return _table(rows, source)
+
+
+def open_workbook(source: Source) -> Table:
+    """The one sheet of an xlsx file that has a header."""
+    import openpyxl
+
+    open_archive(source.path).close()
+    try:
+        with source.path.open("rb") as file:
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            sheets = {}
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some writers state a wrong size
+                sheets[sheet.title] = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
+    except (KeyError, ValueError, OSError, SyntaxError, zipfile.BadZipFile):
+        raise SarcasmError(f"{source.name} isn't an xlsx workbook. If it is a zipped data set, unpack it.") from None
+    strengths = {title: [_header_strength(row, source) for row in rows[:_TITLE_ROWS]] for title, rows in sheets.items()}
+    titles = [title for title, found in strengths.items() if any(found)]
+    if len(titles) > 1:
+        raise SarcasmError(f"{source.name} has records on several sheets ({some(titles)}). Save each as its own file.")
+    if not titles:
+        raise no_header(source, next((row for rows in sheets.values() for row in rows if any(row)), []))
+    top = strengths[titles[0]].index(max(strengths[titles[0]]))
+    return _table(lambda: islice(enumerate(sheets[titles[0]], 1), top, None), source)
+
+
+def no_header(source: Source, first_row: Iterable[str]) -> SarcasmError:
+    needed = "text" if source.needs_text else "id"
+    return SarcasmError(
+        f"{source.name} has no {needed} column. Its first row is: {some(cell[:40] for cell in first_row)}. "
+        f"Add a header row, or name the column with --columns {needed}=NAME."
+    )
+
+
+def _header_strength(cells: list[str], source: Source) -> int:
+    """How many fields a row names, or 0 if it lacks the one that is needed."""
+    fields = {names.field_for(cell, source.columns) for cell in cells if len(cell) < 80} - {None}
+    return len(fields) if fields & (names.TEXT_FIELDS if source.needs_text else {"id"}) else 0
+
+
+def _table(rows: Callable[[], Iterator[_Row]], source: Source) -> Table:
+    number, cells = next(rows())
+    given = [cell.strip() for cell in cells]
+    try:
+        if twice := {name for name in given if name and given.count(name) > 1}:
+            raise SarcasmError(f"the column {some(twice)} stands twice. Rename one.")
+        matched = names.match(given, source.columns)
+        if absent := [name for field, name in source.columns.items() if field not in matched.values()]:
+            raise SarcasmError(f"--columns names {some(absent)}, but the columns are {some(given)}.")
+    except SarcasmError as error:
+        raise SarcasmError(f"{source.line(number)}: {error}") from None
+
+    def body() -> Iterator[_Row]:
+        for line, row in islice(rows(), 1, None):
+            stripped = [cell.strip() for cell in row]
+            if any(stripped) and (stripped != given or len(given) == 1):  # joined files repeat their header
+                yield line, row
+
+    return Table([matched.get(name, name) for name in given], body)
+
+
+def _parse(file: TextFile, source: Source, separator: str, skip: int, quoted: bool) -> Iterator[_Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.RECORD_CHARACTERS))
+    reader = csv.reader(
+        islice(file.lines(), skip, None),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    start = skip + 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = skip + reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise SarcasmError(
+                f"{source.line(start)}: over the limit of {limits.RECORD_CHARACTERS:,} characters."
+            ) from None
+        raise SarcasmError(
+            f'{source.line(start)}: a quotation mark is unbalanced ({error}). Inside a quoted cell, write " as "".'
+        ) from None
+
+
+def _quotes_are_markup(file: TextFile, source: Source, skip: int) -> bool:
+    """Spreadsheets quote the cells of a TSV; scripts don't, and their quotation marks are text."""
+    try:
+        rows = _parse(file, source, "\t", skip, quoted=True)
+        swallows_rows = any("\n" in cell and "\t" in cell for _, cells in rows for cell in cells)
+    except SarcasmError:
+        return False
+    return not swallows_rows or len({line.count("\t") for line in islice(file.lines(), skip, None) if line.strip()}) > 1
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, datetime.timedelta):
+        value = value.total_seconds()
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else re.sub("\r\n?|_x000D_\n?", "\n", str(value))

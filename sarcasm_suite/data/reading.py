@@ -1,0 +1,152 @@
+"""The one reading layer behind every command and ``ss.read``."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from sarcasm_suite.data import names, schema, values
+from sarcasm_suite.data.media_checks import check_files
+from sarcasm_suite.data.problems import Broken, Findings
+from sarcasm_suite.data.readers.detect import data_files, read_entries, split_named
+from sarcasm_suite.data.readers.entry import Entry, Source
+from sarcasm_suite.data.records import Kind, Record, Records
+from sarcasm_suite.errors import SarcasmError, some
+
+_FETCHABLE = ("wits", "msti", "mustard")
+
+
+def read(
+    source: str | os.PathLike[str],
+    split: str | None = None,
+    *,
+    kind: Kind | None = None,
+    columns: Mapping[str, str] | None = None,
+    skip_invalid: bool = False,
+    allow_missing_pictures: bool = False,
+) -> Records[Any]:
+    """Read dialogues or posts from a file or a data set folder.
+
+    Example:
+        >>> dialogues = ss.read("data/wits", split="test")
+        >>> posts = ss.read("posts.csv", columns={"text": "Body"})
+
+    Args:
+        source: A file or folder in any format that we read, or ``-`` for standard input.
+        split: Keep only this split.
+        kind: ``dialogues`` or ``posts``, where the columns don't say.
+        columns: Your column's name for a field, as in ``{"text": "Body", "labels.stance": "Stance"}``.
+        skip_invalid: Leave broken records out and count them, instead of raising an error that lists them.
+        allow_missing_pictures: Keep a post whose picture is missing, without it.
+    """
+    reader = Reader(kind, columns or {}, skip_invalid, allow_missing_pictures)
+    return reader.read(source, split)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reading with a set of options. ``open_files=False`` leaves pictures and clips unchecked."""
+
+    kind: Kind | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    skip_invalid: bool = False
+    allow_missing_pictures: bool = False
+    open_files: bool = True
+
+    def read(self, source: str | os.PathLike[str], split: str | None = None) -> Records[Any]:
+        """All the sound records. Broken ones are reported together."""
+        findings = Findings()
+        with located(source) as path:
+            records = Records(item for item in self.scan(path, split, findings) if not isinstance(item, Broken))
+        self.settle(findings, len(records), source)
+        return records
+
+    def settle(self, findings: Findings, sound: int, source: object) -> None:
+        """Report what a whole pass over ``source`` found."""
+        findings.settle(self.skip_invalid)
+        if not sound:
+            raise SarcasmError(f"{'Standard input' if source == '-' else source} has no records that can be used.")
+
+    def scan(self, path: "Located", split: str | None, findings: Findings) -> Iterator[Record | Broken]:
+        """Stream the records in order, with each broken one in its place and in ``findings``."""
+        names.check_mapping(self.columns)
+        wanted = split and values.split(split)
+        present: set[str | None] = set()
+        files = data_files(path.path) if path.path.is_dir() else [path.path]
+        for file in files:
+            source = Source(file, path.name or str(file), self.kind, split_named(file), self.columns)
+            if wanted and len(files) > 1 and source.split != wanted:
+                present.add(source.split)
+                continue
+            for item in self._scan_file(source, path.folder or file.parent, named_by_split=len(files) > 1):
+                present.add(item.split)
+                if not wanted or item.split == wanted or (isinstance(item, Broken) and item.split is None):
+                    findings.repairs.update(source.repairs)
+                    if isinstance(item, Broken):
+                        findings.broken.append(item)
+                    yield item
+                source.repairs.clear()
+        if wanted and present and wanted not in present:
+            others = some(sorted(filter(None, present))) or "no splits; `sarcasm data split` makes them"
+            raise SarcasmError(f"{path.name or path.path} has no {wanted} split. It has {others}.")
+
+    def _scan_file(self, source: Source, folder: Path, named_by_split: bool) -> Iterator[Record | Broken]:
+        seen: set[tuple[str | None, str]] = set()
+        kind = self.kind or _first_kind(read_entries(replace(source, repairs=Counter())))
+        for position, entry in enumerate(read_entries(source), 1):
+            fallback = f"{source.split}-{position}" if named_by_split else str(position)
+            try:
+                if entry.fault:
+                    raise ValueError(entry.fault)
+                record = schema.build(entry.fields, kind, folder.absolute(), source.repairs)
+                split = source.split if named_by_split else record.split or source.split
+                record = replace(record, id=record.id or fallback, split=split)
+                if (split, record.id) in seen:
+                    raise ValueError("an earlier record has the same id")
+                seen.add((split, record.id))
+                yield check_files(record, source.repairs, self.allow_missing_pictures) if self.open_files else record
+            except (ValueError, SarcasmError) as error:
+                name, given = entry.fields.get("id"), entry.fields.get("split")
+                split = values.split(given) if isinstance(given, str) and not named_by_split else None
+                name = fallback if values.is_blank(name) else str(name)[:80]
+                yield Broken(entry.where, str(error), name, split or source.split)
+
+
+@dataclass(frozen=True)
+class Located:
+    """A source on disk. Piped input also has a ``name`` to show and a ``folder`` that its paths start from."""
+
+    path: Path
+    name: str | None = None
+    folder: Path | None = None
+
+
+@contextmanager
+def located(source: str | os.PathLike[str]) -> Iterator[Located]:
+    """Find a source. A pipe is copied to a temporary file, so that it can be checked before it is used."""
+    path = Path(source).expanduser()
+    if source != "-" and not path.exists():
+        name = path.name.lower()
+        remedy = f"`sarcasm data fetch {name} --out {path}` downloads it" if name in _FETCHABLE else "Check the path"
+        raise SarcasmError(f"{path} doesn't exist. {remedy}.")
+    if source != "-" and (path.is_file() or path.is_dir()):
+        yield Located(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / "input"
+        with copy.open("wb") as file:
+            if source == "-":
+                shutil.copyfileobj(sys.stdin.buffer, file)
+            else:
+                file.write(path.read_bytes())
+        yield Located(copy, "standard input" if source == "-" else str(path), Path.cwd())
+
+
+def _first_kind(entries: Iterable[Entry]) -> Kind:
+    return next((schema.kind_of(entry.fields) for entry in entries if not entry.fault), "dialogues")

@@ -1,0 +1,88 @@
+"""The sample's posts: model-written lines, and drawings of a few things of which the text mocks one."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL import Image, ImageDraw
+
+from sarcasm_suite.data.records import Box, Post, Span
+from sarcasm_suite.data.sample import ORIGIN
+
+# Each thing: what posts call it, what they say of it, and its shapes on a square of side 100.
+_THINGS = {
+    "train": (
+        ["train", "commute"],
+        ["only two hours late", "stuck outside the station again", "so roomy at rush hour"],
+        [("rectangle", (0, 0, 100, 80), "firebrick"), ("rectangle", (12, 12, 44, 42), "white"),
+         ("rectangle", (56, 12, 88, 42), "white"), ("ellipse", (8, 70, 38, 100), "black"),
+         ("ellipse", (62, 70, 92, 100), "black")],
+    ),
+    "cloud": (
+        ["weather", "rain"],
+        ["just right for a picnic", "soaked again", "so glad I left the umbrella"],
+        [("ellipse", (0, 15, 60, 62), "slategray"), ("ellipse", (30, 0, 100, 62), "slategray"),
+         ("line", (25, 68, 15, 100), "blue"), ("line", (52, 68, 42, 100), "blue"), ("line", (80, 68, 70, 100), "blue")],
+    ),
+    "cup": (
+        ["coffee", "tea"],
+        ["nice and cold", "tastes like a puddle", "worth every penny"],
+        [("ellipse", (55, 20, 100, 70), "chocolate"), ("rectangle", (0, 0, 72, 100), "saddlebrown"),
+         ("rectangle", (6, 4, 66, 18), "wheat")],
+    ),
+    "battery": (
+        ["battery", "phone"],
+        ["lasted ten whole minutes", "dead before breakfast", "flat when I need it"],
+        [("rectangle", (35, 0, 65, 12), "darkgreen"), ("rectangle", (0, 12, 100, 100), "darkgreen"),
+         ("rectangle", (10, 22, 90, 90), "palegreen"), ("rectangle", (10, 78, 90, 90), "red")],
+    ),
+}  # fmt: skip
+_LINES = [
+    "Lovely {}, {}",
+    "Wow, what a great {}, {} 🙄",
+    "I just LOVE this {} #blessed, {}",
+    "@city thanks for the wonderful {}, {}",
+    "Best {} ever, {}!",
+    "Oh good, another perfect {}... {}",
+    "Nothing beats my {} #not, {}",
+]
+_WITHOUT_TARGET = ["Well, that went brilliantly", "Yeah, right #sure", "Oh, how very surprising 🙄"]
+_POSTS, _SIZE = 200, (256, 192)
+
+
+def make(folder: Path) -> list[Post]:
+    rng = random.Random(0)
+    (folder / "images").mkdir()
+    posts = []
+    for number in range(1, _POSTS + 1):
+        things = rng.sample(list(_THINGS), 2)
+        picture, boxes = draw_things(things, rng)
+        picture.save(image := folder / "images" / f"{number}.png")
+        names, remarks, _ = _THINGS[things[0]]
+        line, name = rng.choice(_LINES), rng.choice(names)
+        text, start = line.format(name, rng.choice(remarks)), line.index("{}")
+        targets, mocked = [Span(start, start + len(name), name)], boxes[:1]
+        if rng.random() < 0.06:
+            text, targets, mocked = rng.choice(_WITHOUT_TARGET), [], []
+        split = {0: "val", 1: "test"}.get(number % 10, "train")
+        posts.append(Post(text, id=str(number), split=split, image=image, targets=targets, boxes=mocked, extra=ORIGIN))
+    return posts
+
+
+def draw_things(things: Sequence[str], rng: random.Random) -> tuple[Image.Image, list[Box]]:
+    """The things side by side in any order, and the box of each."""
+    picture = Image.new("RGB", _SIZE, tuple(rng.randint(205, 250) for _ in range(3)))
+    draw, boxes, lane = ImageDraw.Draw(picture), [], _SIZE[0] // len(things)
+    for thing, place in zip(things, rng.sample(range(len(things)), len(things)), strict=True):
+        width, height = (rng.randint(lane // 2, lane * 5 // 6) for _ in range(2))
+        left, top = place * lane + rng.randint(0, lane - width), rng.randint(0, _SIZE[1] - height)
+        for shape, (x0, y0, x1, y1), colour in _THINGS[thing][2]:
+            corners = [
+                left + x0 * width / 100,
+                top + y0 * height / 100,
+                left + x1 * width / 100,
+                top + y1 * height / 100,
+            ]
+            getattr(draw, shape)(corners, fill=colour, width=4)
+        boxes.append(Box((left, top, left + width, top + height)))
+    return picture, boxes

@@ -1,0 +1,116 @@
+"""One value as people spell it, to the value that it means. Each function raises ``ValueError`` with the cause."""
+
+import json
+import math
+import re
+from typing import Any
+
+from sarcasm_suite.data import limits
+from sarcasm_suite.data.records import Label
+
+SPLITS = ("train", "val", "test")
+
+_SPLIT_NAMES = {"training": "train", "valid": "val", "validation": "val", "dev": "val", "testing": "test"}
+_TRUTH = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
+_WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9]\d{0,17}))(?:[.,]0+)?")
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def is_blank(value: Any) -> bool:
+    if isinstance(value, float):
+        return math.isnan(value)
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def text(value: Any, field: str) -> str:
+    """Text. A number is taken as the digits that were typed."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
+        return str(int(value)) if value == int(value) else str(value)
+    raise ValueError(f"{field} must be text, not {_brief(value)}")
+
+
+def prose(value: Any, field: str) -> str:
+    """Text in which offsets don't matter, so that line ends and outer space can be made uniform."""
+    return text(value, field).replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def number(value: Any, field: str) -> float:
+    try:
+        if isinstance(value, str) and re.fullmatch(r"\s*[1-9]\d{0,2},\d{3}\s*", value):
+            raise ValueError  # 1,234 could be either of two numbers
+        result = float(value.replace(",", ".") if isinstance(value, str) else value)
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if isinstance(value, bool) or not math.isfinite(result):
+        raise ValueError(f"{field} must be a plain number, not {_brief(value)}")
+    return int(result) if result.is_integer() else result
+
+
+def seconds(value: Any, field: str) -> float:
+    """A time given in seconds, as ``mm:ss`` or as ``hh:mm:ss``."""
+    if isinstance(value, str) and (clock := _CLOCK.fullmatch(value.strip())):
+        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
+    result = number(value, field)
+    if result < 0:
+        raise ValueError(f"{field} is negative ({result})")
+    return float(result)
+
+
+def label(value: Any, field: str = "a label") -> Label:
+    """1, 1.0, true and Yes are all 1. Any other word is a class name, in lower case."""
+    word = (str(value) if isinstance(value, bool) else text(value, field)).strip().lower()
+    if whole := _WHOLE_NUMBER.fullmatch(word):
+        return int(whole[1])
+    return _TRUTH.get(word, word)
+
+
+def split(value: Any) -> str:
+    word = text(value, "split").strip().lower()
+    return _SPLIT_NAMES.get(word, word)
+
+
+def parse_json(source: str, **options: Any) -> Any:
+    """``json.loads`` that refuses repeated keys and deep nesting. Syntax errors stay ``JSONDecodeError``."""
+    try:
+        return json.loads(source, object_pairs_hook=_without_repeats, **options)
+    except RecursionError:
+        raise ValueError(f"it is nested more than {limits.NESTING} levels deep") from None
+
+
+def check_size(value: Any) -> None:
+    """Refuse a record that is too large or too deep, or that holds half a character."""
+    level, size = [value], 0
+    for _ in range(limits.NESTING + 1):
+        below: list[Any] = []
+        for item in level:
+            size += len(item) if isinstance(item, str) else 1
+            if isinstance(item, dict):
+                below += [*item, *item.values()]
+            elif isinstance(item, list | tuple):
+                below += item
+            elif isinstance(item, str) and not item.isascii() and _SURROGATE.search(item):
+                raise ValueError(f"the text {_brief(item)} holds half a character (a lone surrogate)")
+        if size > limits.RECORD_CHARACTERS:
+            raise ValueError(f"the record is over the limit of {limits.RECORD_CHARACTERS:,} characters")
+        if not (level := below):
+            return
+    raise ValueError(f"the record is nested more than {limits.NESTING} levels deep")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise ValueError(f"the key {key!r} stands twice in one object")
+            seen.add(key)
+    return result
+
+
+def _brief(value: Any) -> str:
+    shown = repr(value)
+    return shown if len(shown) <= 40 else shown[:37] + "..."

@@ -1,0 +1,35 @@
+"""The error that a user can put right, and helpers for wording it."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SarcasmError(Exception):
+    """A mistake in the input, options or environment. The message says what, where, and what to do."""
+
+
+class MissingModality(SarcasmError):
+    """A recipe requires a modality that the data doesn't have."""
+
+
+def unknown(what: str, name: str, valid: Iterable[str]) -> SarcasmError:
+    """An error for a misspelt name that offers the nearest valid one."""
+    choices = sorted(valid)
+    nearest = difflib.get_close_matches(name, choices, n=1, cutoff=0.5)
+    advice = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    if len(choices) <= 12:
+        advice += f" Choose from: {', '.join(choices)}."
+    return SarcasmError(f"Unknown {what} {name!r}.{advice}")
+
+
+def some(items: Iterable[object], most: int = 10) -> str:
+    """List the first few items, and count the rest."""
+    names = [str(item) for item in items]
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def require_positive(**options: float | None) -> None:
+    """Refuse options that are set to zero or less."""
+    for name, value in options.items():
+        if value is not None and value <= 0:
+            raise SarcasmError(f"{name} must be above 0, not {value}.")
