@@ -1,0 +1,45 @@
+"""Arrays on disk, keyed by their input's content and the extractor's settings."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sarcasm_suite._files import atomic, cache_home, digest, read_versioned, write_json
+
+FORMAT_VERSION = 1
+
+
+class Shelf:
+    """One extractor's arrays, a file each. Files appear whole, so any number of processes can share a shelf.
+
+    An array with no rows records that the input has no such modality.
+    """
+
+    def __init__(self, root: str | Path | None, modality: str, settings: dict[str, Any]) -> None:
+        self.root = Path(root) if root else cache_home() / "features"
+        self.folder = self.root / f"{modality}-{digest(settings)[:16]}"
+        self.settings = settings
+        self._manifest = self.folder / "shelf.json"
+        if self.exists():
+            read_versioned(self._manifest, FORMAT_VERSION)
+
+    def exists(self) -> bool:
+        return self._manifest.is_file()
+
+    def get(self, key: Any) -> np.ndarray | None:
+        """The array, or None if it is missing or damaged."""
+        try:
+            return np.load(self._path(key), allow_pickle=False)
+        except (OSError, ValueError, EOFError):
+            return None
+
+    def put(self, key: Any, array: np.ndarray) -> None:
+        if not self.exists():
+            write_json(self._manifest, {"format_version": FORMAT_VERSION, "settings": self.settings})
+        with atomic(self._path(key), durable=False) as partial, partial.open("wb") as file:
+            np.save(file, array.astype(np.float32), allow_pickle=False)
+
+    def _path(self, key: Any) -> Path:
+        name = digest(key)
+        return self.folder / name[:2] / f"{name[2:40]}.npy"

@@ -1,0 +1,116 @@
+"""A dialogue's features, by one path for training and prediction: from the cache, or computed into it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sarcasm_suite._files import file_digest
+from sarcasm_suite._hub import HubError
+from sarcasm_suite.data.records import Dialogue
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.features.arrays import is_array_file, load_array
+from sarcasm_suite.features.audio import describe_sound, pool
+from sarcasm_suite.features.cache import Shelf
+from sarcasm_suite.features.media import decode_frames, decode_sound
+from sarcasm_suite.features.pronunciation import Pronouncer, find_words
+from sarcasm_suite.features.published import PUBLISHED, clip_key, published_shelf
+from sarcasm_suite.features.settings import FeatureSettings
+from sarcasm_suite.features.video import FrameEncoder
+
+ARRAYS = "array files"
+CLIP_MODALITIES = ("audio", "video")
+
+
+class FeatureError(SarcasmError):
+    """One record's media or arrays can't be used."""
+
+
+class Origin(NamedTuple):
+    """What made some features, and how wide they are. A model takes features of one origin only."""
+
+    extractor: str
+    width: int
+
+    def __str__(self) -> str:
+        return f"{self.extractor}, {self.width} wide"
+
+    def accepts(self, other: "Origin") -> bool:
+        given = {self.extractor, other.extractor} <= {ARRAYS, PUBLISHED}  # we can't tell what made an array
+        return self.width == other.width and (given or self.extractor == other.extractor)
+
+
+class Frames(NamedTuple):
+    values: np.ndarray  # [frame, feature]
+    origin: Origin
+
+
+class FeatureStore:
+    """Reads one record's arrays at a time, so that a corpus needn't fit in memory."""
+
+    def __init__(
+        self,
+        settings: FeatureSettings,
+        cache: str | Path | None = None,
+        video_weights: Path | None = None,
+        allow_gtts: bool = True,
+    ) -> None:
+        self.settings, self.allow_gtts = settings, allow_gtts
+        self.pronouncer = Pronouncer(settings, cache, allow_gtts)
+        self.frame_encoder = FrameEncoder(settings, video_weights)
+        self.computed = 0
+        self._shelves = {name: Shelf(cache, name, settings.of(name)) for name in CLIP_MODALITIES}
+        self._published = {name: published_shelf(cache, name) for name in CLIP_MODALITIES}
+
+    def speak(self, dialogues: Sequence[Dialogue]) -> list[str]:
+        """Cache the pronunciation of every word, and return the distinct words."""
+        words = list({word: None for dialogue in dialogues for *_, word in find_words(dialogue.transcript)})
+        self.computed += self.pronouncer.prepare(words)
+        return words
+
+    def frames(self, dialogue: Dialogue, modality: str, expected: Origin | None = None) -> Frames | None:
+        """The dialogue's audio or video, or None if it has none. A video's sound track stands in for audio."""
+        path: Path | None = getattr(dialogue, modality)
+        wants_arrays = expected is not None and expected.extractor in (ARRAYS, PUBLISHED)
+        values = None
+        try:
+            if path is None and self._published[modality].exists() and (wants_arrays or expected is None):
+                values, extractor = self._published[modality].get(clip_key(dialogue)), PUBLISHED
+            if (
+                path is None
+                and values is None
+                and dialogue.video
+                and not (is_array_file(dialogue.video) or wants_arrays)
+            ):
+                path = dialogue.video
+            if path is not None and is_array_file(path):
+                values, extractor = load_array(path, modality), ARRAYS
+            elif path is not None:
+                values = self._extracted(path, dialogue, modality)
+                extractor = self.settings.of(modality)["extractor"]
+        except HubError:
+            raise
+        except (SarcasmError, FileNotFoundError) as error:
+            raise FeatureError(str(error)) from None
+        if values is None or not len(values):
+            return None
+        origin = Origin(extractor, values.shape[1])
+        if expected is not None and not expected.accepts(origin):
+            raise FeatureError(f"its {modality} features are from {origin}, but the model's are from {expected}")
+        return Frames(pool(values, getattr(self.settings, f"max_{modality}_frames")), origin)
+
+    def _extracted(self, path: Path, dialogue: Dialogue, modality: str) -> np.ndarray:
+        settings, start, end = self.settings, dialogue.start, dialogue.end
+        if start is not None and end is not None and end < start:
+            raise SarcasmError(f"end ({end:g} s) is before start ({start:g} s)")
+        key = (file_digest(path), float(start or 0), None if end is None else float(end))
+        values = self._shelves[modality].get(key)
+        if values is None:
+            if modality == "audio":
+                values = describe_sound(decode_sound(path, start, end), settings.audio_extractor, settings.audio_fps)
+            else:
+                values = self.frame_encoder(decode_frames(path, settings.video_fps, settings.video_size, start, end))
+            self._shelves[modality].put(key, values)
+            self.computed += 1
+        return values

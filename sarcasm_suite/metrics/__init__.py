@@ -1,0 +1,12 @@
+"""torchmetrics classes over records, used by training and by ``sarcasm score`` alike.
+
+Scores are percentages, and an undefined score is None.
+"""
+
+from sarcasm_suite.metrics.base import RecordMetric, Scores
+from sarcasm_suite.metrics.boxes import BoxScores
+from sarcasm_suite.metrics.explanations import ExplanationScores
+from sarcasm_suite.metrics.labels import LabelScores
+from sarcasm_suite.metrics.targets import TargetScores
+
+__all__ = ["BoxScores", "ExplanationScores", "LabelScores", "RecordMetric", "Scores", "TargetScores"]

@@ -1,0 +1,65 @@
+"""Precision, recall, F1, accuracy and the confusion matrix of one task."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from sarcasm_suite.data.records import Label, Record
+from sarcasm_suite.metrics.base import RecordMetric, Scores, percent
+
+
+def ordered(classes: Iterable[Label]) -> list[Label]:
+    """Distinct classes in a fixed order: numbers, then names."""
+    return sorted(set(classes), key=lambda label: (isinstance(label, str), label))
+
+
+class LabelScores(RecordMetric):
+    """For classes 0 and 1, precision, recall and F1 are those of class 1. Otherwise they are weighted by support.
+
+    Macro-F1 is the mean over the classes that occur in the gold data or the predictions.
+    """
+
+    def __init__(self, task: str, classes: Iterable[Label], **options: Any) -> None:
+        super().__init__(**options)
+        self.task, self.classes = task, ordered(classes)
+        if set(self.classes) <= {0, 1}:
+            self.classes = [0, 1]
+
+    def applies_to(self, gold: Record) -> bool:
+        return self.task in (gold.labels or {})
+
+    def statistics(self, predicted: Record, gold: Record) -> list[float]:
+        return [self.classes.index((record.labels or {})[self.task]) for record in (gold, predicted)]
+
+    def summarise(self, rows: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        matrix = self._confusion(rows, weights)
+        hits, support, chosen = matrix.diagonal(), matrix.sum(1), matrix.sum(0)
+        f1 = 200 * hits / np.maximum(support + chosen, 1)
+        if self.classes == [0, 1]:
+            precision, recall = percent(hits[1], chosen[1]), percent(hits[1], support[1])
+            headline = percent(2 * hits[1], support[1] + chosen[1])
+        else:
+            precision = percent(support @ (hits / np.maximum(chosen, 1)), support.sum())
+            recall = percent(hits.sum(), support.sum())
+            headline = support @ f1 / support.sum() if support.any() else math.nan
+        scores = {
+            "accuracy": percent(hits.sum(), support.sum()),
+            "f1": headline,
+            "macro_f1": f1[support + chosen > 0].mean() if support.any() else math.nan,
+            "precision": precision,
+            "recall": recall,
+        }
+        return {f"{self.task}_{name}": min(value, 100.0) for name, value in scores.items()}
+
+    def compute(self) -> Scores:
+        rows = self.table()
+        if not len(rows):
+            return {}
+        matrix = self._confusion(rows, np.ones(len(rows))).astype(int).tolist()
+        return super().compute() | {f"{self.task}_confusion": {"classes": self.classes, "gold_by_predicted": matrix}}
+
+    def _confusion(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        size = len(self.classes)
+        return np.bincount((rows[:, 0] * size + rows[:, 1]).astype(int), weights, size * size).reshape(size, size)
