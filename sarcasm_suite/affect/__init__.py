@@ -1,0 +1,6 @@
+"""A classifier of sarcasm, humour, emotion or any other label, which can read a generated explanation."""
+
+from sarcasm_suite.affect.module import AffectClassifier
+from sarcasm_suite.affect.predictor import Classifier
+
+__all__ = ["AffectClassifier", "Classifier"]

@@ -1,0 +1,63 @@
+"""Dialogues to the classifier's batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from sarcasm_suite.data.records import Dialogue, Label
+from sarcasm_suite.training.dialogue_text import Fitted, fit_dialogue
+from sarcasm_suite.training.pretrained import Tokenizer, padded
+
+
+class LabelBatch(NamedTuple):
+    ids: Tensor  # [batch, token]
+    mask: Tensor  # [batch, token]
+    focus: Tensor  # [batch, token]: the last turn's tokens
+    labels: Tensor | None = None  # [batch]
+
+
+@dataclass
+class LabelCollator:
+    """The input is the context, the last turn and the ``hint``, with separators between.
+
+    The last turn and the hint come first in the budget, and the context gets what is left. A record's own
+    ``explanation`` is never read.
+    """
+
+    tokenizer: Tokenizer
+    max_tokens: int
+    context_turns: int | None
+    with_hint: bool
+    task: str
+    classes: Sequence[Label]
+    training: bool = False
+
+    def fit(self, dialogue: Dialogue) -> tuple[Fitted, list[int]]:
+        """The turns that fit, and the hint's tokens with their separator."""
+        tokenizer = self.tokenizer
+        room = self.max_tokens - len(tokenizer.prefix) - len(tokenizer.middle) - len(tokenizer.suffix)
+        hint = []
+        if self.with_hint:
+            hint = [*tokenizer.middle, *tokenizer.pieces(dialogue.hint or "").ids][: room // 2]
+        turns = dialogue.turns if self.context_turns is None else dialogue.turns[-self.context_turns - 1 :]
+        return fit_dialogue(Dialogue(turns), tokenizer, room - len(hint)), hint
+
+    def length(self, record: Dialogue) -> int:
+        return len(self._row(record)[0])
+
+    def __call__(self, records: list[Dialogue]) -> LabelBatch:
+        rows, focus = zip(*map(self._row, records), strict=True)
+        labels = None
+        if self.training:
+            labels = torch.tensor([self.classes.index((record.labels or {})[self.task]) for record in records])
+        return LabelBatch(*self.tokenizer.batch(rows), padded(focus, 0).bool(), labels)
+
+    def _row(self, dialogue: Dialogue) -> tuple[list[int], list[int]]:
+        fitted, hint = self.fit(dialogue)
+        context = [id for line in fitted.context for id in line.pieces.ids]
+        before, last = [*self.tokenizer.prefix, *context, *self.tokenizer.middle], fitted.last.pieces.ids
+        after = [*hint, *self.tokenizer.suffix]
+        return [*before, *last, *after], [0] * len(before) + [1] * len(last) + [0] * len(after)

@@ -1,0 +1,53 @@
+"""Raw dialogues to labels and their probabilities."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from sarcasm_suite.affect.module import AffectClassifier
+from sarcasm_suite.data.inputs import DialogueInput, make_dialogue
+from sarcasm_suite.data.problems import Broken
+from sarcasm_suite.data.records import Dialogue, Kind, as_dialogue
+from sarcasm_suite.data.schema import with_label
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.training.dialogue_text import count_cuts
+from sarcasm_suite.training.predictor import Predictor
+
+
+class Classifier(Predictor[AffectClassifier]):
+    """Labels the last turn of a dialogue.
+
+    Example:
+        >>> result = ss.load("runs/sarcasm").classify("Asha: I cooked.\\nRavi: Wonderful, call the fire brigade.")
+        >>> result.labels, result.scores
+
+    One that was trained to read explanations gets them from ``hinter``, which ``ss.load`` sets to its explainer.
+    """
+
+    BATCH_SIZE = 32
+    hinter: Callable[[list[Any]], list[Any]] | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return "posts" if self.module.spec.get("explainer", {}).get("kind") == "msti" else "dialogues"
+
+    def classify(self, dialogue: DialogueInput) -> Dialogue:
+        """Return the dialogue with its ``labels``, and every class's calibrated probability under ``scores``."""
+        return self.predict([make_dialogue(dialogue)])[0]
+
+    def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
+        if self.module.reads_hints(training=False) and any(getattr(each, "hint", None) is None for each in records):
+            if self.hinter is None:
+                raise SarcasmError("This classifier reads explanations. Use ss.ExplainAndClassify(explainer, [it]).")
+            records = self.hinter(records)
+        ready = [
+            each if isinstance(each, Broken) else as_dialogue(with_label(each, self.module.task)) for each in records
+        ]
+        collator = self.module.collator()
+        fitted = (collator.fit(each)[0] for each in ready if isinstance(each, Dialogue))
+        remarks.update(count_cuts(fitted, collator.max_tokens))
+        return ready
+
+    def _run(self, records: list[Dialogue], batch: Any) -> list[Dialogue]:
+        return [replace(prediction, hint=None) for prediction in super()._run(records, batch)]

@@ -1,0 +1,23 @@
+"""MOSES (Kumar et al., AAAI 2023): BART with audio, video and pronunciation fused in.
+
+Axes: ``batch``, ``token`` (of the dialogue), ``frame`` (of a clip), ``width`` (BART's), ``feature`` (a modality's).
+"""
+
+from sarcasm_suite.moses.blocks import GIF, MCA2, ModalityEncoder
+from sarcasm_suite.moses.fusion import MAF, Concatenation, DotProduct, Modality, Spotlight, UngatedMCA2
+from sarcasm_suite.moses.module import MOSES
+from sarcasm_suite.moses.predictor import Explainer
+
+__all__ = [
+    "GIF",
+    "MAF",
+    "MCA2",
+    "MOSES",
+    "Concatenation",
+    "DotProduct",
+    "Explainer",
+    "Modality",
+    "ModalityEncoder",
+    "Spotlight",
+    "UngatedMCA2",
+]

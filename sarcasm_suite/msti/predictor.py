@@ -1,0 +1,60 @@
+"""Raw posts to targets and boxes."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from sarcasm_suite.data.inputs import make_post
+from sarcasm_suite.data.pictures import PictureSource
+from sarcasm_suite.data.records import Post
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.msti.batches import PostBatch
+from sarcasm_suite.msti.module import MSTI
+from sarcasm_suite.training.predictor import Predictor
+
+
+class Identifier(Predictor[MSTI]):
+    """Finds what a post mocks.
+
+    Example:
+        >>> post = ss.load("runs/msti").identify("Lovely, another on-time train", image="platform.jpg")
+        >>> post.targets, post.boxes
+
+    Boxes that score under ``min_score`` are left out; set it to 0 for predictions that will be scored by AP.
+    With ``details`` set, each prediction for a picture has ``attention``.
+    """
+
+    BATCH_SIZE = 8
+
+    def __init__(self, module: MSTI, **options: Any) -> None:
+        super().__init__(module, **options)
+        chosen = module.options.box_threshold
+        self.min_score: float = float(module.network.box_threshold) if chosen is None else chosen
+
+    def identify(self, text: str | Post, image: PictureSource | None = None, *, attention: bool = False) -> Post:
+        """Return the post with its ``targets``, as offsets into ``text``, and ``boxes``, in the picture's pixels.
+
+        Args:
+            text: The post as it was written.
+            image: A path, a PIL image or an array.
+            attention: Add both attention maps (equations 8 and 9) under ``extra["attention"]``.
+        """
+        before, self.details = self.details, self.details or attention
+        try:
+            return self.predict([make_post(text, image)])[0]
+        finally:
+            self.details = before
+
+    def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
+        if not all(isinstance(record, Post) for record in records):
+            raise SarcasmError("An MSTI model reads posts, and these records are dialogues.")
+        if "image" not in self.module.spec["modalities"]:
+            ignored = sum(post.picture_source is not None for post in records)
+            remarks["Posts whose picture this model ignores, as it was trained without any"] += ignored
+        return records
+
+    def _run(self, records: list[Post], batch: PostBatch) -> list[Post]:
+        return [
+            replace(post, boxes=post.boxes and [box for box in post.boxes if (box.score or 0) >= self.min_score])
+            for post in self.module.annotate(records, self.module.infer(batch, self.details))
+        ]

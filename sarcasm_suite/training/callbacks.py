@@ -1,0 +1,123 @@
+"""Callbacks for a run that can die at any moment and be resumed."""
+
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from pytorch_lightning.callbacks import Checkpoint
+from pytorch_lightning.plugins.io import TorchCheckpointIO
+
+from sarcasm_suite._files import atomic, digest
+from sarcasm_suite._notices import Progress, log
+from sarcasm_suite.metrics import Scores
+
+
+class AtomicCheckpointIO(TorchCheckpointIO):
+    """Streams a checkpoint to a temporary file and renames it. Lightning's own holds a second copy in memory."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        with atomic(Path(path)) as partial, partial.open("wb") as file:
+            try:
+                torch.save(checkpoint, file)
+            except RuntimeError as error:  # torch wraps the OSError of a full disk
+                raise OSError(f"Can't write {path}: {error.__context__ or error}") from error
+
+
+class StepSeeds(pl.Callback):
+    """Seeds dropout from the step's place in the run, so that a resumed run draws what an unbroken one would."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+
+    def on_train_batch_start(self, trainer: pl.Trainer, pl_module: Any, batch: Any, batch_idx: int) -> None:
+        torch.manual_seed(int(digest([self.seed, trainer.current_epoch, batch_idx, trainer.global_rank])[:15], 16))
+
+
+class KeepBest(pl.Callback):
+    """Saves the model whenever validation improves, and stops after ``patience`` validations that don't."""
+
+    def __init__(self, folder: Path, patience: int | None) -> None:
+        self.folder, self.patience = folder, patience
+        self.best, self.epoch, self.waited, self.step = -math.inf, 0, 0, -1
+        self.scores: Scores = {}
+
+    @property
+    def exhausted(self) -> bool:
+        return self.patience is not None and self.waited >= self.patience
+
+    def on_train_start(self, trainer: pl.Trainer, pl_module: Any) -> None:
+        trainer.should_stop |= self.exhausted  # a resumed run that had already stopped early
+
+    def on_validation_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
+        if trainer.sanity_checking:
+            return
+        score = pl_module.headline(pl_module.scores)
+        self.step = trainer.global_step
+        self.waited = 0 if score > self.best else self.waited + 1
+        if score >= self.best:  # of equals, the one that has trained longer
+            if trainer.is_global_zero:
+                pl_module.save(self.folder)
+            self.best, self.epoch, self.scores = score, trainer.current_epoch + 1, pl_module.scores
+        log.info(f"Epoch {trainer.current_epoch + 1}: validation score {score:.2f} (best {self.best:.2f})")
+        trainer.should_stop |= self.exhausted
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("best", "epoch", "waited", "step", "scores")}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        vars(self).update({name: state_dict[name] for name in self.state_dict()})
+
+
+class KeepLast(Checkpoint):
+    """Saves a checkpoint after every epoch, and within one every ``minutes``."""
+
+    def __init__(self, path: Path, minutes: float) -> None:
+        self.path, self.minutes = path, minutes
+        self._saved = time.monotonic()
+
+    def on_train_batch_end(self, trainer: pl.Trainer, pl_module: Any, outputs: Any, batch: Any, batch_idx: int) -> None:
+        between_updates = (batch_idx + 1) % trainer.accumulate_grad_batches == 0
+        if between_updates and batch_idx + 1 < trainer.num_training_batches:
+            due = time.monotonic() - self._saved >= 60 * self.minutes
+            if trainer.strategy.reduce_boolean_decision(due, all=False):
+                self._save(trainer)
+
+    def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
+        self._save(trainer)
+
+    def _save(self, trainer: pl.Trainer) -> None:
+        trainer.save_checkpoint(self.path, weights_only=False)
+        self._saved = time.monotonic()
+
+
+class ShowProgress(pl.Callback):
+    """Progress on standard error."""
+
+    def __init__(self) -> None:
+        self._progress: Progress | None = None
+
+    def on_train_batch_end(self, trainer: pl.Trainer, pl_module: Any, outputs: Any, batch: Any, batch_idx: int) -> None:
+        label = f"Epoch {trainer.current_epoch + 1}" + (f" of {trainer.max_epochs}" if trainer.max_epochs else "")
+        loss = float(outputs["loss"]) * trainer.accumulate_grad_batches
+        self._advance(label, trainer.num_training_batches, batch_idx, f"(loss {loss:.3f})")
+
+    def on_validation_batch_end(
+        self, trainer: pl.Trainer, pl_module: Any, outputs: Any, batch: Any, batch_idx: int, dataloader_idx: int = 0
+    ) -> None:
+        self._advance("Validating", trainer.num_val_batches[0], batch_idx)
+
+    def _advance(self, label: str, total: float, index: int, note: str = "") -> None:
+        if self._progress is None or self._progress.label != label:
+            self._close()
+            self._progress = Progress(label, int(total), index)
+        self._progress.advance(note=note)
+        if index + 1 >= total:
+            self._close()
+
+    def _close(self) -> None:
+        if self._progress is not None:
+            self._progress.close()
+        self._progress = None

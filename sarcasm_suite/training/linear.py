@@ -1,0 +1,71 @@
+"""Linear layers for inference, with their weights prepared once for the fastest kernel at hand."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+_Kernel = Callable[[Tensor], Tensor]
+_TYPICAL_ROWS = 128  # oneDNN picks a weight layout for a number of rows, and it serves for any other
+
+
+class FastLinears:
+    """Applies ``nn.Linear`` layers at a precision: ``32``, ``bf16`` or ``int8``. A layer is prepared again if its
+    weights have changed."""
+
+    def __init__(self, precision: str) -> None:
+        self.precision = precision
+        self._kernels: dict[nn.Linear, tuple[tuple[int, int], _Kernel]] = {}
+
+    def __call__(self, layer: nn.Linear, inputs: Tensor) -> Tensor:
+        state = (layer.weight.data_ptr(), layer.weight._version)
+        if layer not in self._kernels or self._kernels[layer][0] != state:
+            weight, bias = layer.weight.detach(), None if layer.bias is None else layer.bias.detach()
+            dtype = torch.bfloat16 if self.precision == "bf16" else torch.float32
+            self._kernels[layer] = (
+                state,
+                _int8(weight, bias) if self.precision == "int8" else _float(weight, bias, dtype),
+            )
+        return self._kernels[layer][1](inputs)
+
+    @contextmanager
+    def applied_to(self, module: nn.Module) -> Iterator[None]:
+        """Within the block, the module's plain linear layers run through these kernels."""
+        layers = [layer for layer in module.modules() if type(layer) is nn.Linear]
+        for layer in layers:
+            vars(layer)["forward"] = partial(self, layer)
+        try:
+            yield
+        finally:
+            for layer in layers:
+                del vars(layer)["forward"]
+
+
+def _float(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> _Kernel:
+    weight, bias = weight.to(dtype), None if bias is None else bias.to(dtype)
+    if weight.is_cpu and torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512":
+        onednn = torch.ops.mkldnn
+        packed = onednn._reorder_linear_weight(weight, _TYPICAL_ROWS)
+        return lambda inputs: onednn._linear_pointwise(inputs.to(dtype), packed, bias, "none", [], "")
+    return lambda inputs: F.linear(inputs.to(dtype), weight, bias)
+
+
+def _int8(weight: Tensor, bias: Tensor | None) -> _Kernel:
+    """Each output channel and each input row has its own scale, so a row's result doesn't depend on its batch."""
+    whole, scale = _quantise(weight)
+    offset = weight.new_zeros(()) if bias is None else bias
+
+    def kernel(inputs: Tensor) -> Tensor:
+        rows, row_scale = _quantise(inputs.flatten(0, -2))
+        product = torch._int_mm(rows, whole.T) * row_scale
+        return torch.addcmul(offset, product, scale.T, out=product).unflatten(0, inputs.shape[:-1])
+
+    return kernel
+
+
+def _quantise(rows: Tensor) -> tuple[Tensor, Tensor]:
+    scale = rows.abs().amax(dim=1, keepdim=True).clamp_min(1e-12) / 127
+    return (rows / scale).round_().to(torch.int8), scale

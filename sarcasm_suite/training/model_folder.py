@@ -1,0 +1,99 @@
+"""The model folder: ``model.json``, ``tokenizer.json`` and safetensors. Opening one executes no pickle."""
+
+import filecmp
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from sarcasm_suite._files import flush, partial_name, read_versioned
+from sarcasm_suite.errors import SarcasmError, some
+
+FORMAT_VERSION = 1
+MANIFEST, WEIGHTS, TOKENIZER = "model.json", "model.safetensors", "tokenizer.json"
+
+
+def write(folder: Path, manifest: dict[str, Any], networks: Mapping[str, torch.nn.Module]) -> None:
+    """Write a model. Whenever the process dies, a model that was in ``folder`` stays whole.
+
+    ``networks`` maps file names to modules, and includes ``WEIGHTS``.
+    """
+    if folder.exists() and not (folder / MANIFEST).is_file() and (folder.is_file() or any(folder.iterdir())):
+        raise SarcasmError(f"{folder} exists and is not a model folder. Choose another place.")
+    staging = partial_name(folder.absolute())
+    staging.mkdir(parents=True)
+    try:
+        spec = dict(manifest["spec"])
+        if "text" in spec:
+            spec["text"] = dict(spec["text"])
+            (staging / TOKENIZER).write_text(spec["text"].pop("tokenizer"), encoding="utf-8")
+        for name, network in networks.items():
+            _save(network, staging / name)
+        sizes = {path.name: path.stat().st_size for path in sorted(staging.iterdir())}
+        content = {"format_version": FORMAT_VERSION, **manifest, "spec": spec, "files": sizes}
+        (staging / MANIFEST).write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
+        for path in staging.iterdir():
+            path.chmod(staging.stat().st_mode & 0o666)  # safetensors makes its files private
+            flush(path)
+        _swap(staging, folder, [name for name in (*sizes, MANIFEST) if name != WEIGHTS])
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest with the tokenizer back in its ``spec``, after checking that every file is there and whole."""
+    manifest = read_versioned(folder / MANIFEST, FORMAT_VERSION)
+    if not all(isinstance(manifest.get(key), dict) for key in ("options", "spec", "files")) or "kind" not in manifest:
+        raise SarcasmError(f"{folder / MANIFEST} is damaged. Copy it again.")
+    for name, size in manifest["files"].items():
+        path = folder / Path(name).name
+        if not path.is_file():
+            raise SarcasmError(f"{path} is missing. Copy the whole model folder again.")
+        if path.stat().st_size != size:
+            raise SarcasmError(f"{path} is cut off or changed: it has {path.stat().st_size:,} bytes of {size:,}.")
+    if "text" in manifest["spec"]:
+        manifest["spec"]["text"]["tokenizer"] = (folder / TOKENIZER).read_text(encoding="utf-8")
+    return manifest
+
+
+def load_weights(network: torch.nn.Module, path: Path) -> None:
+    try:
+        stored = load_file(path)
+    except SafetensorError as error:
+        raise SarcasmError(f"{path} is damaged ({error}). Copy it again.") from None
+    owners = _owners(network)
+    if differing := set(stored) ^ set(owners.values()):
+        raise SarcasmError(f"{path} doesn't fit the model's architecture: {some(sorted(differing), 5)}.")
+    network.load_state_dict({name: stored[owner] for name, owner in owners.items()})
+
+
+def _owners(network: torch.nn.Module) -> dict[str, str]:
+    """For each tensor's name, the name under which it is stored. Tied weights are stored once."""
+    first: dict[int, str] = {}
+    return {name: first.setdefault(id(t), name) for name, t in sorted(network.state_dict(keep_vars=True).items())}
+
+
+def _save(network: torch.nn.Module, path: Path) -> None:
+    state = network.state_dict()
+    try:
+        save_file({name: state[name].cpu().contiguous() for name in sorted(set(_owners(network).values()))}, path)
+    except SafetensorError as error:
+        raise OSError(f"Can't write {path.name}: {error}") from error
+
+
+def _swap(staging: Path, folder: Path, fixed: list[str]) -> None:
+    if all((folder / name).is_file() and filecmp.cmp(staging / name, folder / name, shallow=False) for name in fixed):
+        (staging / WEIGHTS).replace(folder / WEIGHTS)  # during training only the weights change: one atomic step
+    elif not folder.exists():
+        staging.rename(folder)
+    else:
+        previous = partial_name(folder.absolute()).with_suffix(".previous")
+        shutil.copytree(folder, staging, dirs_exist_ok=True, ignore=lambda *_: [WEIGHTS, *fixed])  # the user's files
+        folder.rename(previous)
+        staging.rename(folder)
+        shutil.rmtree(previous)

@@ -1,0 +1,281 @@
+"""The LightningModule that the three models extend."""
+
+import copy
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import pytorch_lightning as pl
+import torch
+from torch import nn
+from transformers import PreTrainedModel
+
+from sarcasm_suite import __version__
+from sarcasm_suite._files import check_version
+from sarcasm_suite._notices import count, log
+from sarcasm_suite.data.batching import Indexed
+from sarcasm_suite.data.datamodules import Collator, RecordDataModule
+from sarcasm_suite.data.records import Records, text_key
+from sarcasm_suite.errors import SarcasmError, require_positive, some
+from sarcasm_suite.metrics import RecordMetric, Scores
+from sarcasm_suite.training import model_folder
+from sarcasm_suite.training.optimisation import make_optimizer, make_schedule
+from sarcasm_suite.training.pretrained import Tokenizer
+
+MANIFEST_KEY = "sarcasm_suite"  # in a Lightning checkpoint
+
+
+class TaskModule(pl.LightningModule, ABC):
+    """Steps, optimisers, scoring and storage, around a plain ``network``.
+
+    The parts that depend on the data are described by ``spec``, which ``setup()`` fills in and which is stored
+    with the hyperparameters. After validation or testing, ``scores`` and ``predictions`` hold the results for the
+    whole split, in every process. ``val/score`` is the logged value by which the best model is chosen.
+    """
+
+    KIND: ClassVar[str]
+    DATA: ClassVar[type[RecordDataModule]]
+    network: Any
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__()
+        require_positive(lr=options["lr"], pretrained_lr=options["pretrained_lr"])
+        self.spec: dict[str, Any] = options.pop("spec") or {}
+        self.save_hyperparameters({**options, "spec": self.spec}, logger=False)
+        self.options: Any = self.hparams
+        self.scores: Scores = {}
+        self.predictions: Records[Any] = Records()
+        self.start_from: TaskModule | None = None
+        self._data: RecordDataModule | None = None
+        self._selected: dict[str, list[Any]] = {}
+        self._outputs: dict[int, Any] = {}
+
+    # What each model provides
+
+    @abstractmethod
+    def _inspect(self, data: RecordDataModule) -> dict[str, Any]:
+        """The ``spec`` for this data."""
+
+    @abstractmethod
+    def _build(self, pretrained: bool) -> nn.Module:
+        """The network that the options and ``spec`` describe."""
+
+    @abstractmethod
+    def _annotated(self, records: Sequence[Any]) -> list[Any]:
+        """The records that are annotated for this model, as it will see them."""
+
+    @abstractmethod
+    def _annotation(self) -> str:
+        """What those records have, in words."""
+
+    @abstractmethod
+    def _pretrained_rates(self) -> list[tuple[nn.Module | None, float]]:
+        """The parts that start from pretrained weights, each with its learning rate."""
+
+    @abstractmethod
+    def collator(self, training: bool = False) -> Collator:
+        """What turns records into this model's batches."""
+
+    @abstractmethod
+    def loss(self, batch: Any) -> torch.Tensor:
+        """The training loss of a batch."""
+
+    @abstractmethod
+    def infer(self, batch: Any) -> list[Any]:
+        """One output for each record, on the CPU, before anything that validation calibrates."""
+
+    @abstractmethod
+    def annotate(self, records: Sequence[Any], outputs: Sequence[Any]) -> list[Any]:
+        """Predictions: the records with their own annotations moved to ``gold`` and the outputs in their place."""
+
+    @abstractmethod
+    def metrics(self, gold: Sequence[Any]) -> list[RecordMetric]:
+        """Fresh metrics for these records."""
+
+    @abstractmethod
+    def headline(self, scores: Scores) -> float:
+        """The one number by which models are compared on validation data."""
+
+    @abstractmethod
+    def predictor(self, **options: Any) -> Any:
+        """What ``ss.load`` returns for this model."""
+
+    def _ready(self, records: list[Any], split: str) -> list[Any]:
+        """Check a split's annotated records before a Trainer gets them, and return those that it should."""
+        return records
+
+    def _calibrate(self, records: Sequence[Any], outputs: Sequence[Any]) -> None:
+        """Fit thresholds or temperatures to validation outputs."""
+
+    def _stale(self, source: Self) -> tuple[str, ...]:
+        """Prefixes of ``source``'s weights that mean something else with our data, though their shape fits."""
+        return ()
+
+    def _networks(self) -> dict[str, nn.Module]:
+        return {model_folder.WEIGHTS: self.network}
+
+    # Building
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.spec["text"])
+
+    @property
+    def modalities(self) -> list[str]:
+        """What the model reads."""
+        return ["text"] * ("text" in self.spec) + list(self.spec["modalities"])
+
+    def prepare(self, data: RecordDataModule) -> None:
+        """Check the data and build the network for it. ``setup()`` calls this; a second call does nothing."""
+        if not isinstance(data, self.DATA):
+            raise SarcasmError(f"{type(self).__name__} trains on a {self.DATA.__name__}; pass one as `datamodule`.")
+        self._attach(data)
+        if "train" not in data.splits:
+            raise SarcasmError(f"{data.root or 'The data'} has no train split; it has {some(data.splits)}.")
+        fresh = not self.spec
+        if fresh:
+            inherited = self.start_from.spec if self.start_from else {"sample": data.is_sample}
+            self.spec.update(self._inspect(data), sample=data.is_sample and inherited["sample"])
+            self.spec["trained_on"] = sorted(
+                {*inherited.get("trained_on", ()), *map(text_key, self.gold(data.splits["train"]))}
+            )
+        try:
+            for split in ("train", "val"):
+                self.records(data, split)
+            if fresh:
+                self.network = self._build(pretrained=self.options.pretrained and self.start_from is None)
+        except BaseException:
+            if fresh:  # so that another try starts clean
+                self.spec.clear()
+                self._data = None
+            raise
+        if self.start_from is not None:
+            self._adopt(self.start_from)
+            self.start_from = None
+        self.network.train()  # from_pretrained returns eval mode, and Lightning would leave dropout off
+
+    def records(self, data: RecordDataModule, split: str) -> list[Any]:
+        """The records that this model uses from a split."""
+        self._attach(data)
+        if split not in self._selected:
+            if split not in data.splits:
+                raise SarcasmError(f"{data.root or 'The data'} has no {split} split; it has {some(data.splits)}.")
+            self._selected[split] = self._ready(self.gold(data.splits[split], split), split)
+        return self._selected[split]
+
+    def _attach(self, data: RecordDataModule) -> None:
+        if data is not self._data:
+            self._data, self._selected = data, {}
+
+    def gold(self, records: Sequence[Any], split: str | None = None) -> list[Any]:
+        """The records that this model can learn from or be scored on. For a named split, the rest are counted."""
+        kept = self._annotated(records)
+        if split and not kept:
+            raise SarcasmError(f"No record in the {split} split has {self._annotation()}.")
+        if split and len(kept) < len(records):
+            log.warning(
+                f"Leaving out {count(len(records) - len(kept), f'{split} record')} without {self._annotation()}."
+            )
+        return kept
+
+    def _adopt(self, source: Any) -> None:
+        ours, theirs, stale = self.network.state_dict(), source.network.state_dict(), self._stale(source)
+        fitting = {
+            name: tensor
+            for name, tensor in theirs.items()
+            if name in ours and ours[name].shape == tensor.shape and not name.startswith(stale)
+        }
+        self.network.load_state_dict(ours | fitting)
+        for names, fate in ((ours.keys() - fitting, "start afresh"), (theirs.keys() - ours.keys(), "are dropped")):
+            if names:
+                log.warning(f"With this data, these parts {fate}: {some(sorted({n.split('.')[0] for n in names}))}.")
+
+    def _require_network(self) -> None:
+        if not self.spec:
+            raise SarcasmError(f"This {type(self).__name__} has no weights yet. Fit it, or open one with ss.load().")
+
+    # Lightning
+
+    def setup(self, stage: str) -> None:
+        if stage == "fit" or not self.spec:
+            self.prepare(self.trainer.datamodule)  # type: ignore[attr-defined]
+
+    def configure_optimizers(self) -> Any:
+        optimizer = make_optimizer(self.network, self._pretrained_rates(), self.options, self.trainer)
+        schedule = make_schedule(optimizer, self.options, self.trainer)
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def on_fit_start(self) -> None:
+        if self.device.type == "cpu" and self.trainer.precision.startswith("bf16"):
+            for part, _ in self._pretrained_rates():
+                if isinstance(part, PreTrainedModel):  # the CPU's fused attention has a slow bf16 backward pass
+                    part.set_attn_implementation("eager")
+
+    def training_step(self, batch: Indexed[Any], _index: int) -> torch.Tensor:
+        loss = self.loss(batch.batch)
+        if not loss.isfinite():
+            ids = ", ".join(self._selected["train"][index].id for index in batch.indices)
+            raise SarcasmError(
+                f"The loss became {loss.item()} on the records {ids}. Check them, or lower --model.lr and "
+                "--model.pretrained_lr. The last saved model is untouched."
+            )
+        self.log("train/loss", loss, prog_bar=True, batch_size=len(batch.indices))
+        return loss
+
+    def validation_step(self, batch: Indexed[Any], _index: int) -> None:
+        self._outputs.update(zip(batch.indices, self.infer(batch.batch), strict=True))
+
+    def test_step(self, batch: Indexed[Any], index: int) -> None:
+        self.validation_step(batch, index)
+
+    def predict_step(self, batch: Indexed[Any], _index: int) -> list[Any]:
+        return self.annotate([self._selected["test"][index] for index in batch.indices], self.infer(batch.batch))
+
+    def on_validation_epoch_end(self) -> None:
+        self._score("val")
+
+    def on_test_epoch_end(self) -> None:
+        self._score("test")
+
+    def _score(self, split: str) -> None:
+        """Every process scores all the outputs, by position, so the result is that of a single process."""
+        parts: list[Any] = [self._outputs] * self.trainer.world_size
+        if self.trainer.world_size > 1:
+            torch.distributed.all_gather_object(parts, self._outputs)
+        found, self._outputs = {index: output for part in parts for index, output in part.items()}, {}
+        if self.trainer.sanity_checking:
+            return
+        gold, outputs = [self._selected[split][index] for index in sorted(found)], [found[i] for i in sorted(found)]
+        if split == "val":
+            self._calibrate(gold, outputs)
+        self.predictions = Records(self.annotate(gold, outputs))
+        self.scores = {}
+        for metric in self.metrics(gold):
+            metric.update(self.predictions, gold)
+            self.scores |= metric.compute()
+        flat = {name: value for name, value in self.scores.items() if isinstance(value, float)}
+        flat["score"] = self.headline(self.scores)
+        self.log_dict({f"{split}/{name}": value for name, value in flat.items()}, sync_dist=True)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint[MANIFEST_KEY] = {"format_version": model_folder.FORMAT_VERSION, "kind": self.KIND}
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        check_version("The checkpoint", checkpoint[MANIFEST_KEY]["format_version"], model_folder.FORMAT_VERSION)
+
+    # Storage
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the self-contained model folder that ``ss.load`` opens."""
+        self._require_network()
+        options = {name: value for name, value in self.hparams.items() if name != "spec"}
+        manifest = {"kind": self.KIND, "written_by": __version__, "options": options, "spec": self.spec}
+        model_folder.write(Path(folder), manifest, self._networks())
+
+    @classmethod
+    def restore(cls, options: dict[str, Any], spec: dict[str, Any], folder: Path | None, **permissions: Any) -> Self:
+        """The model that stored options and a stored ``spec`` describe, still without its weights."""
+        return cls(**options, spec=copy.deepcopy(spec))

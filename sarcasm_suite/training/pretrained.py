@@ -1,0 +1,138 @@
+"""A transformers model and its tokenizer, described by plain JSON values so that they can be rebuilt offline."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tokenizers
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from sarcasm_suite._hub import fetching
+from sarcasm_suite.errors import SarcasmError, unknown
+
+# Keys through which a stranger's config could name code or other files.
+_NOT_ARCHITECTURE = ("auto_map", "attn_implementation", "experts_implementation", "quantization_config")
+
+
+class Pieces(NamedTuple):
+    ids: list[int]
+    offsets: list[tuple[int, int]]
+
+
+class Tokenizer:
+    """Encodes users' text as text: a literal ``</s>`` or ``[SEP]`` never becomes the special token.
+
+    A model's input is ``prefix + text + suffix``, or ``prefix + first + middle + second + suffix``.
+    """
+
+    def __init__(self, description: Mapping[str, Any]) -> None:
+        self.description = description
+        self._backend = tokenizers.Tokenizer.from_str(description["tokenizer"])
+        self._backend.no_truncation()
+        self._backend.no_padding()
+        self._backend.encode_special_tokens = True
+        self._special = {id for id, token in self._backend.get_added_tokens_decoder().items() if token.special}
+        self.prefix: list[int] = description["prefix"]
+        self.middle: list[int] = description["middle"]
+        self.suffix: list[int] = description["suffix"]
+        self.pad: int = description["pad"]
+        self.unknown: int = description["unknown"]
+
+    def pieces(self, text: str) -> Pieces:
+        """Sub-words, with their offsets into ``text``. The first word is encoded like any other."""
+        encoding = self._backend.encode(f" {text}", add_special_tokens=False)
+        ids = [self.unknown if id in self._special else id for id in encoding.ids]
+        return Pieces(ids, [(max(start - 1, 0), max(end - 1, 0)) for start, end in encoding.offsets])
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self._backend.decode(list(ids), skip_special_tokens=True).strip()
+
+    def batch(self, rows: Sequence[Sequence[int]]) -> tuple[torch.Tensor, torch.Tensor]:
+        """[batch, token] ids and the mask of real tokens."""
+        return padded(rows, self.pad), padded([[1] * len(row) for row in rows], 0).bool()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.description,)  # the backend forgets encode_special_tokens when it is pickled
+
+
+def padded(rows: Sequence[Sequence[int]], fill: int) -> torch.Tensor:
+    return pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], batch_first=True, padding_value=fill)
+
+
+def describe(name: str, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Fetch a model's config and tokenizer, but not its weights."""
+    from transformers import AutoConfig, AutoTokenizer
+
+    if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+        raise SarcasmError(f"The pretrained model's folder {name} doesn't exist.")
+    with fetching(name):
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False).to_dict()
+        tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise SarcasmError(f"{name} has no fast tokenizer (tokenizer.json), which is needed for offsets into text.")
+    for key in overrides or {}:
+        if key not in config:
+            raise unknown(f"key of {name}'s config in --model.architecture", key, config)
+    probe = tokenizer.backend_tokenizer.encode("a", "a")
+    own = [index for index, special in enumerate(probe.special_tokens_mask) if not special]
+    first_end, second_start = own[len(own) // 2 - 1] + 1, own[len(own) // 2]
+    return {
+        "config": _architecture(config | dict(overrides or {})),
+        "tokenizer": tokenizer.backend_tokenizer.to_str(),
+        "prefix": probe.ids[: own[0]],
+        "middle": probe.ids[first_end:second_start],
+        "suffix": probe.ids[own[-1] + 1 :],
+        "pad": tokenizer.pad_token_id or 0,
+        "unknown": tokenizer.unk_token_id or 0,
+    }
+
+
+def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | None) -> Any:
+    """The described network, in float32, with a pretrained model's weights or with random ones."""
+    from transformers import AutoConfig
+
+    config = AutoConfig.for_model(**_architecture(description["config"]))
+    if weights_from is None:
+        return auto_class.from_config(config, trust_remote_code=False, dtype=torch.float32)
+    with fetching(weights_from), _without_loading_bar():
+        return auto_class.from_pretrained(weights_from, config=config, trust_remote_code=False, dtype=torch.float32)
+
+
+def build_encoder(description: Mapping[str, Any], weights_from: str | None) -> Any:
+    """A text encoder without its pooler, which nothing here would train."""
+    from transformers import AutoModel
+
+    if description["config"].get("is_encoder_decoder"):
+        raise SarcasmError("This model needs a text encoder such as RoBERTa or BERT, not an encoder-decoder.")
+    encoder = build(AutoModel, description, weights_from)
+    if getattr(encoder, "pooler", None) is not None:
+        encoder.pooler = None
+    return encoder
+
+
+def window(description: Mapping[str, Any], wanted: int) -> int:
+    """``wanted`` tokens, or as many as the model has positions for. RoBERTa reserves two."""
+    return min(wanted, (description["config"].get("max_position_embeddings") or wanted + 2) - 2)
+
+
+@contextmanager
+def _without_loading_bar() -> Iterator[None]:
+    """Hide transformers' bar for reading weights, but not the hub's for downloading them."""
+    from transformers.utils import logging
+
+    previous = logging.set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(previous)
+
+
+def _architecture(config: Mapping[str, Any]) -> dict[str, Any]:
+    dropped = (*_NOT_ARCHITECTURE, "id2label", "label2id", "transformers_version", "task_specific_params")
+    return {
+        key: _architecture(value) if isinstance(value, dict) else value
+        for key, value in config.items()
+        if not str(key).startswith("_") and key not in dropped
+    }

@@ -1,0 +1,109 @@
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import helpers
+
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, suppress_health_check=HealthCheck)
+settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    os.environ["no_proxy"] = "127.0.0.1"
+    if config.option.markexpr != "real":
+        os.environ |= {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    os.environ["SARCASM_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def backbones(tmp_path_factory):
+    return helpers.make_backbones(tmp_path_factory.mktemp("backbones"))
+
+
+@pytest.fixture(scope="session")
+def dialogues(tmp_path_factory):
+    return helpers.make_dialogues(tmp_path_factory.mktemp("dialogues"))
+
+
+@pytest.fixture(scope="session")
+def posts(tmp_path_factory):
+    return helpers.make_posts(tmp_path_factory.mktemp("posts"))
+
+
+@pytest.fixture(scope="session")
+def tiny(backbones, dialogues, posts):
+    """Flags for a quick ``sarcasm fit`` of a kind of model."""
+
+    def flags(kind, **changes):
+        options = {f"model.{name}": value for name, value in helpers.tiny_options(kind, backbones).items()}
+        options |= {"data.root": posts if kind == "msti" else dialogues, "data.batch_size": 4}
+        options |= {"trainer.max_epochs": 1, "trainer.precision": 32}
+        if kind == "moses":
+            options["model.modalities"] = "[audio, video]"
+        options |= {name.replace("__", "."): value for name, value in changes.items()}
+        return helpers.as_flags({name: value for name, value in options.items() if value is not None})
+
+    return flags
+
+
+@pytest.fixture(scope="session")
+def trained(tiny, tmp_path_factory):
+    """The folder of a trained tiny run, made on first use: moses, msti, or a classifier's task."""
+    from sarcasm_suite.cli.main import main
+
+    folder = tmp_path_factory.mktemp("runs")
+
+    def run(task):
+        if not (folder / task).exists():
+            kind = task if task in ("moses", "msti") else "affect"
+            extra = ["--model.task", task] * (kind == "affect")
+            assert main(["fit", kind, *tiny(kind), *extra, "--out", str(folder / task), "--debug"]) == 0
+        return folder / task
+
+    return run
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command in this process, and check its exit status."""
+    from sarcasm_suite.cli.main import main
+
+    def run(*words, status=0):
+        capsys.readouterr()
+        code = main([*map(str, words), *["--debug"] * (status == 0)])
+        result = Result(code, *capsys.readouterr())
+        assert code == status, result.err
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of a public data set, or a skip."""
+    root = helpers.ROOT / Path(os.environ.get("SARCASM_TEST_DATA", "data"))
+
+    def find(name):
+        if not (root / name).exists():
+            pytest.skip(f"{root / name} isn't there")
+        return root / name
+
+    return find

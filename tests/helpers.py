@@ -1,0 +1,173 @@
+"""Tiny networks and generated files, in the real on-disk formats."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
+COMMAND = [sys.executable, "-m", "sarcasm_suite"]
+
+
+def make_backbones(folder):
+    """BART, mBART, RoBERTa and BERT, each 32 wide, as Hugging Face folders."""
+    import tokenizers
+    import torch
+    import transformers as hf
+    from tokenizers import processors
+
+    corpus = [path.read_text() for path in sorted((ROOT / "sarcasm_suite/data/sample").glob("[dp]*.*"))]
+    corpus += [" red green blue high low left right"] * 20
+    pieces = tokenizers.ByteLevelBPETokenizer()
+    pieces.train_from_iterator(corpus, 700, show_progress=False, special_tokens=["<s>", "<pad>", "</s>", "<unk>"])
+    pieces.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)
+    words = tokenizers.BertWordPieceTokenizer()
+    words.train_from_iterator(corpus, 700, show_progress=False)
+    words.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+
+    def wrap(trained, pad, unknown):
+        backend = tokenizers.Tokenizer.from_str(trained.to_str())
+        return hf.PreTrainedTokenizerFast(tokenizer_object=backend, pad_token=pad, unk_token=unknown)
+
+    common = {"vocab_size": 700, "max_position_embeddings": 130}
+    both = {"layers": 2, "attention_heads": 2, "ffn_dim": 64}
+    seq2seq = {f"{side}_{key}": value for side in ("encoder", "decoder") for key, value in both.items()}
+    seq2seq |= common | {"d_model": 32, "init_std": 0.1}
+    encoder = common | {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
+    torch.manual_seed(0)
+    models = {
+        "bart": hf.BartForConditionalGeneration(hf.BartConfig(**seq2seq)),
+        "mbart": hf.MBartForConditionalGeneration(hf.MBartConfig(**seq2seq, scale_embedding=True)),
+        "roberta": hf.RobertaModel(hf.RobertaConfig(**encoder)),
+        "bert": hf.BertModel(hf.BertConfig(**encoder)),
+    }
+    for name, model in models.items():
+        model.save_pretrained(folder / name)
+        tokenizer = wrap(words, "[PAD]", "[UNK]") if name == "bert" else wrap(pieces, "<pad>", "<unk>")
+        tokenizer.save_pretrained(folder / name)
+    return {name: str(folder / name) for name in models}
+
+
+def tiny_options(kind, backbones):
+    """Model options that make any recipe small."""
+    if kind == "moses":
+        return {
+            "backbone": backbones["bart"],
+            "fusion_layer": 1,
+            "modality_width": 8,
+            "modality_layers": 1,
+            "max_target_tokens": 12,
+            "beams": 2,
+        }
+    if kind == "affect":
+        return {"text_encoder": backbones["roberta"]}
+    return {
+        "text_encoder": backbones["roberta"],
+        "backbone": "test_resnet",
+        "pretrained_backbone": False,
+        "image_size": 224,
+        "width": 16,
+        "lstm_hidden": 8,
+        "neck_width": 4,
+    }
+
+
+def as_flags(options):
+    return [word for name, value in options.items() for word in (f"--{name}", str(value))]
+
+
+def trainer(**options):
+    import pytorch_lightning as pl
+
+    quiet = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False)
+    return pl.Trainer(**{"accelerator": "cpu", "max_epochs": 1, "num_sanity_val_steps": 0} | quiet | options)
+
+
+def write_lines(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+    return path
+
+
+def read_lines(source):
+    text = source.read_text(encoding="utf-8") if isinstance(source, Path) else source
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def split_of(number, total):
+    return "train" if number < total - 8 else "val" if number < total - 3 else "test"
+
+
+def make_dialogues(folder, total=24):
+    """Labelled, explained dialogues of different lengths. Some lack audio, video or both."""
+    rng, records = np.random.default_rng(0), []
+    folder.mkdir(parents=True, exist_ok=True)
+    for n in range(total):
+        turns = [
+            {"speaker": "Asha", "text": "I made dinner " * (1 + n % 3)},
+            {"speaker": "Ravi", "text": f"Lovely {n}"},
+        ]
+        record = {"id": f"d{n}", "split": split_of(n, total), "turns": turns, "target": "Asha"}
+        record |= {"explanation": f"Ravi mocks Asha GOLD{n}", "english_explanation": "Ravi is rude"}
+        record["labels"] = {"sarcasm": n % 2, "humour": n // 2 % 2, "emotion": ["joy", "anger", "fear"][n % 3]}
+        for name, width, absent in (("audio", 7, n % 4 == 3), ("video", 10, n % 3 == 0)):
+            if not absent:
+                np.save(folder / f"{name}{n}.npy", rng.normal(size=(2 + 5 * (n % 7), width)))
+                record[name] = f"{name}{n}.npy"
+        records.append(record)
+    return write_lines(folder / "dialogues.jsonl", records)
+
+
+def make_posts(folder, total=16):
+    """Labelled posts. Some have no picture, no box or no target."""
+    from PIL import Image
+
+    records = []
+    folder.mkdir(parents=True, exist_ok=True)
+    for n in range(total):
+        record = {"id": f"p{n}", "split": split_of(n, total), "text": "Lovely train " + "again " * (n % 5) + str(n)}
+        record |= {"targets": ["train"] if n % 3 else [], "labels": {"sarcasm": n % 2}}
+        if n % 4 != 3:
+            picture, box = Image.new("RGB", (120 + n, 90), "white"), [10 + n, 20, 70 + n, 60]
+            picture.paste("red", box)
+            picture.save(folder / f"{n}.jpg")
+            record |= {"image": f"{n}.jpg", "boxes": [{"box": box}] if n % 4 != 2 else []}
+        records.append(record)
+    return write_lines(folder / "posts.jsonl", records)
+
+
+def run_command(*words, **options):
+    """The real command, in a process of its own."""
+    environment = os.environ | options.pop("env", {})
+    return subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, env=environment, **options)
+
+
+@contextmanager
+def loopback(answer):
+    """Serve on this machine. ``answer(path, body)`` returns a status, bytes and, to break off, a longer length."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, body, *length = answer(self.path, self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            self.send_response(status)
+            self.send_header("Content-Length", str(length[0] if length else len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_POST = do_HEAD = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
