@@ -1,0 +1,121 @@
+"""Argument parsing that the commands share."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from sarcasm_suite.data.reading import Reader
+from sarcasm_suite.data.records import Kind
+from sarcasm_suite.data.writing import check_format
+from sarcasm_suite.errors import SarcasmError, unknown
+
+
+class Parser(argparse.ArgumentParser):
+    """Its help opens with an example, and its errors offer the nearest valid name."""
+
+    def __init__(self, command: str, example: str, description: str, epilog: str | None = None) -> None:
+        super().__init__(
+            prog=f"sarcasm {command}",
+            description=description,
+            epilog=epilog,
+            allow_abbrev=False,
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=30, width=110),
+        )
+        self.example = example
+
+    def format_help(self) -> str:
+        positionals = " ".join(str(each.metavar or each.dest) for each in self._actions if not each.option_strings)
+        self.usage = " ".join(filter(None, [self.prog, positionals, "[options]"]))
+        return f"example: {self.prog} {self.example}\n\n{super().format_help()}"
+
+    def error(self, message: str) -> NoReturn:
+        raise SarcasmError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+    def parse(self, argv: Sequence[str]) -> argparse.Namespace:
+        known = self._option_string_actions
+        for word in argv:
+            if word.startswith("--") and " " not in word and (name := word.partition("=")[0]) not in known:
+                raise unknown("option", name, (each for each in known if each.startswith("--")))
+        return self.parse_intermixed_args(argv)
+
+    def parse_with_overrides(self, argv: Sequence[str]) -> tuple[argparse.Namespace, dict[str, Any]]:
+        """Options that this parser doesn't know are config keys, as in ``--model.lr 1e-4``."""
+        own, overrides, words = [], {}, list(argv)
+        while words:
+            word = words.pop(0)
+            name, equals, value = word.partition("=")
+            if not word.startswith("--") or name in self._option_string_actions:
+                own.append(word)
+            elif equals or (words and not words[0].startswith("--")):
+                overrides[name[2:]] = value if equals else words.pop(0)
+            elif "." in name:
+                raise SarcasmError(f"{name} needs a value, as in `{name} true`.")
+            else:
+                raise unknown("option", name, (each for each in self._option_string_actions if each.startswith("--")))
+        return self.parse(own), overrides
+
+    def add_reading(self, kinds: bool = False) -> None:
+        if kinds:
+            self.add_argument("--as", dest="kind", choices=["posts", "dialogues"], help="what a table holds")
+        self.add_argument("--columns", action="append", metavar="FIELD=NAME", help="your column's name for a field")
+        self.add_argument("--skip-invalid", action="store_true", help="go on past broken records, and count them")
+        self.add_argument("--allow-missing-pictures", action="store_true", help="use such posts as text alone")
+
+    def add_permissions(self) -> None:
+        self.add_argument("--trust-code", action="store_true", help="import a class that a stored model names")
+        self.add_argument("--allow-gtts", action="store_true", help="let a gTTS model send words to Google")
+
+    def add_loading(self) -> None:
+        self.add_argument("--device", default="auto", help="cpu, cuda, cuda:1, mps (default: a GPU if there is one)")
+        self.add_argument(
+            "--precision", default="32", choices=["32", "bf16", "int8"], help="int8 is for MOSES on a CPU"
+        )
+        self.add_argument("--batch-size", type=int, metavar="N", help="records at a time")
+        self.add_argument("--data.features", dest="features", metavar="DIR", help="the feature cache")
+        self.add_permissions()
+
+
+def column_names(args: argparse.Namespace) -> dict[str, str]:
+    pairs = [pair.partition("=") for given in args.columns or () for pair in given.split(",")]
+    if not all(field.strip() and name.strip() for field, _, name in pairs):
+        raise SarcasmError("--columns takes FIELD=NAME, as in --columns text=Body.")
+    return {field.strip(): name.strip() for field, _, name in pairs}
+
+
+def reader(args: argparse.Namespace, kind: Kind | None = None, open_files: bool = True) -> Reader:
+    kind = kind or getattr(args, "kind", None)
+    return Reader(kind, column_names(args), args.skip_invalid, args.allow_missing_pictures, open_files)
+
+
+def reading_flags(args: argparse.Namespace) -> dict[str, Any]:
+    """The reading options that were given, under their names in a config."""
+    given = {name: getattr(args, name) for name in ("skip_invalid", "allow_missing_pictures")}
+    return {name: value for name, value in (given | {"columns": column_names(args)}).items() if value}
+
+
+def loading(args: argparse.Namespace) -> dict[str, Any]:
+    names = ("device", "precision", "batch_size", "features", "trust_code", "allow_gtts")
+    return {name: getattr(args, name) for name in names}
+
+
+def check_outputs(out: str | None, report: str | None, *inputs: str | Path | None) -> None:
+    """Refuse, before any work is done, an output that can't be written or that would replace an input."""
+    from sarcasm_suite.data.readers.detect import data_files
+
+    sources = [Path(each) for each in inputs if each and Path(each).exists()]
+    files = [file for source in sources for file in (data_files(source) if source.is_dir() else [source])]
+    for path in map(Path, filter(None, (out, report))):
+        if path.is_dir():
+            raise SarcasmError(f"{path} is a folder. Give a file's name.")
+        if path.exists() and (any(path.samefile(file) for file in files) or ("-" in inputs and _is_stdin(path))):
+            raise SarcasmError(f"{path} is the input, which would be lost. Choose another name.")
+    if out:
+        check_format(Path(out))
+    if report and Path(report).suffix.lower() not in (".html", ".htm"):
+        raise SarcasmError(f"--report writes a web page, so give a name that ends in .html, not {report}.")
+
+
+def _is_stdin(path: Path) -> bool:
+    return os.path.samestat(path.stat(), os.fstat(0))

@@ -1,0 +1,87 @@
+"""Results on standard output: a table on a terminal, JSON Lines in a pipe, or a file."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+from sarcasm_suite._notices import log, printable
+from sarcasm_suite.data.cards import label_text
+from sarcasm_suite.data.problems import Broken
+from sarcasm_suite.data.records import Post, Record
+from sarcasm_suite.data.writing import json_line, write
+from sarcasm_suite.report.tables import confusion_tables, score_table
+
+_ROWS_A_TABLE = 256
+
+
+def say(text: object) -> None:
+    print(printable(text))
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], numbers: bool = False) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = [
+        Column(Text(printable(name)), justify="right" if numbers and index else "left", overflow="fold")
+        for index, name in enumerate(header)
+    ]
+    table = Table(
+        *columns, box=box.SIMPLE_HEAD if numbers else box.HORIZONTALS, show_lines=not numbers, show_edge=False
+    )
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))  # Text, so that no markup is read
+    Console(width=None if sys.stdout.isatty() else 160).print(table)
+
+
+def show_scores(scores: dict[str, Any], title: str) -> None:
+    for header, rows in (score_table(scores, title), *confusion_tables(scores)):
+        show_table(header, rows, numbers=True)
+        print()
+    if "sacrebleu_signature" in scores:
+        say(f"sacreBLEU: {scores['sacrebleu_signature']}")
+
+
+def emit(records: Iterable[Record | Broken], out: str | None, as_table: bool | None = None) -> None:
+    if out:
+        write(records, out)
+        log.info(f"Wrote {out}.")
+    elif sys.stdout.isatty() if as_table is None else as_table:
+        stream = iter(records)
+        while rows := [_cells(record) for record in islice(stream, _ROWS_A_TABLE)]:
+            header = [
+                name for name in dict.fromkeys(name for row in rows for name in row) if any(r.get(name) for r in rows)
+            ]
+            show_table(header, ([row.get(name, "") for name in header] for row in rows))
+    else:
+        for record in records:
+            print(json_line(record.to_dict()))
+
+
+def _cells(record: Record | Broken) -> dict[str, str]:
+    if isinstance(record, Broken):
+        return record.to_dict()
+    labels = "\n".join(label_text(record))
+    if isinstance(record, Post):
+        boxes = [
+            f"{[round(c) for c in box.box]}" + (f" {box.score:.2f}" if box.score else "") for box in record.boxes or ()
+        ]
+        return {
+            "id": record.id,
+            "text": record.text,
+            "targets": "" if record.targets is None else "\n".join(span.text for span in record.targets) or "(none)",
+            "boxes": "" if record.boxes is None else "\n".join(boxes) or "(none)",
+            "labels": labels,
+        }
+    explanation = record.explanation or ""
+    if record.extra.get("explanation_applies") is False:
+        explanation = f"(judged not sarcastic, so disregard) {explanation}"
+    return {"id": record.id, "dialogue": record.transcript, "explanation": explanation, "labels": labels}

@@ -1,0 +1,22 @@
+"""``sarcasm baseline``."""
+
+from collections.abc import Sequence
+
+from sarcasm_suite.cli import _output
+from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
+from sarcasm_suite.data.splits import choose_split
+from sarcasm_suite.evaluation.baselines import BASELINES, find_baseline
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = Parser("baseline", "template data/wits --out template.jsonl", "Predict with a trivial baseline.")
+    parser.add_argument("name", metavar="NAME", help=", ".join(BASELINES))
+    parser.add_argument("data", metavar="DATA", help="a data set, on whose train split the baseline is fitted")
+    parser.add_argument("--split", help="the split to predict (default: test)")
+    parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv or .xlsx")
+    parser.add_reading(kinds=True)
+    args = parser.parse(argv)
+    predict, kind = find_baseline(args.name)
+    check_outputs(args.out, None, args.data)
+    records, train = choose_split(reader(args, kind, open_files=False).read(args.data), args.split)
+    _output.emit(predict(train or [each for each in records if each.split == "train"], records), args.out)

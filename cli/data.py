@@ -1,0 +1,136 @@
+"""``sarcasm data`` and its subcommands."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from sarcasm_suite.cli import _output
+from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
+from sarcasm_suite.data.records import Record
+from sarcasm_suite.data.splits import by_split, make_splits
+from sarcasm_suite.data.writing import write
+from sarcasm_suite.errors import SarcasmError, unknown
+
+_MOST_LISTED = 20
+
+
+def main(argv: Sequence[str]) -> None:
+    if not argv or argv[0] in ("-h", "--help"):
+        listing = "\n".join(f"  {name:14}{command.__doc__}" for name, command in _COMMANDS.items())
+        print(f"example: sarcasm data fetch wits\n\nusage: sarcasm data COMMAND [options]\n\n{listing}")
+    elif argv[0] not in _COMMANDS:
+        raise unknown("data command", argv[0], _COMMANDS)
+    else:
+        _COMMANDS[argv[0]](argv[1:])
+
+
+def _parser(name: str, example: str) -> Parser:
+    parser = Parser(f"data {name}", example, _COMMANDS[name].__doc__ or "")
+    parser.add_argument("data", metavar="DATA", help="a file or a data set folder")
+    parser.add_reading(kinds=name != "build-affect")
+    return parser
+
+
+def _fetch(argv: Sequence[str]) -> None:
+    """Download a public data set, and verify its checksums."""
+    from sarcasm_suite.data.downloads import DATA_SETS, fetch
+
+    parser = Parser("data fetch", "wits", _fetch.__doc__ or "")
+    parser.add_argument("name", metavar="NAME", help=", ".join(DATA_SETS))
+    parser.add_argument("--out", metavar="DIR", help="default: data/NAME")
+    parser.add_argument("--mirror", metavar="URL_OR_FOLDER", help="another place that has the same files")
+    args = parser.parse(argv)
+    _output.say(fetch(args.name, Path(args.out or Path("data") / args.name), args.mirror))
+
+
+def _convert(argv: Sequence[str]) -> None:
+    """Print records as our JSON Lines, or write them in another format."""
+    parser = _parser("convert", "chats.xlsx --out chats.jsonl")
+    parser.add_argument("--split", help="only this split")
+    parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv or .xlsx")
+    args = parser.parse(argv)
+    check_outputs(args.out, None, args.data)
+    _output.emit(reader(args).read(args.data, args.split), args.out, as_table=False)
+
+
+def _check(argv: Sequence[str]) -> None:
+    """Count records and labels, list broken records, and find what the splits share."""
+    from sarcasm_suite.evaluation.checking import check
+
+    parser = _parser("check", "data/wits")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    args = parser.parse(argv)
+    found = check(args.data, reader(args))
+    if args.json:
+        _output.show_json(found)
+    else:
+        _show_check(found)
+    if found["broken"] and not args.skip_invalid:
+        raise SarcasmError(
+            f"Broken records: {len(found['broken']):,}. Fix them, or pass --skip-invalid to go on without."
+        )
+
+
+def _show_check(found: dict[str, Any]) -> None:
+    splits = {
+        name: {key.replace("_", " "): value for key, value in counts.items() if key != "labels"}
+        | {f"{task}: {label}": n for task, classes in counts["labels"].items() for label, n in classes.items()}
+        for name, counts in found["splits"].items()
+    }
+    for title, columns in ((found["kind"], splits), ("shared", found["overlap"])):
+        names = dict.fromkeys(name for column in columns.values() for name in column)
+        rows = [
+            [name.replace("_", " "), *(f"{column.get(name, 0):,}" for column in columns.values())] for name in names
+        ]
+        if rows:
+            _output.show_table([title, *columns], rows, numbers=True)
+            print()
+    for name, number in (found["oddities"] | found["repairs"]).items():
+        _output.say(f"{name[0].upper()}{name[1:]}: {number:,}")
+    for broken in found["broken"][:_MOST_LISTED]:
+        _output.say(f"Broken: {broken['where']}, id {broken['id']}: {broken['cause']}")
+    if len(found["broken"]) > _MOST_LISTED:
+        _output.say("... --json lists the rest.")
+
+
+def _split(argv: Sequence[str]) -> None:
+    """Make seeded splits that keep each group (episode, show) together."""
+    parser = _parser("split", "data/wits --out data/wits-by-episode")
+    parser.add_argument("--out", required=True, metavar="DIR", help="a new data set folder")
+    parser.add_argument("--val", type=float, default=0.1, metavar="SHARE", help="default: 0.1")
+    parser.add_argument("--test", type=float, default=0.1, metavar="SHARE", help="default: 0.1")
+    parser.add_argument("--no-groups", action="store_true", help="split record by record")
+    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    args = parser.parse(argv)
+    shares = {"train": 1 - args.val - args.test, "val": args.val, "test": args.test}
+    _write_splits(make_splits(reader(args).read(args.data), shares, args.seed, not args.no_groups), Path(args.out))
+
+
+def _build_affect(argv: Sequence[str]) -> None:
+    """Build a balanced sarcasm detection set from WITS. Its negatives are inferred."""
+    from sarcasm_suite.data.affect_set import build_sarcasm_set
+
+    parser = _parser("build-affect", "data/wits --out data/wits-sarcasm")
+    parser.add_argument("--out", required=True, metavar="DIR", help="a new data set folder")
+    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    args = parser.parse(argv)
+    _write_splits(build_sarcasm_set(reader(args, "dialogues").read(args.data), args.seed), Path(args.out))
+
+
+def _write_splits(records: Sequence[Record], folder: Path) -> None:
+    from sarcasm_suite._files import new_folder
+
+    splits = by_split(records)
+    with new_folder(folder) as staging:
+        for split, own in splits.items():
+            write(own, staging / f"{split}.jsonl")
+    _output.say(f"{folder}: {', '.join(f'{len(own):,} {split}' for split, own in splits.items())}")
+
+
+_COMMANDS: dict[str, Callable[[Sequence[str]], None]] = {
+    "fetch": _fetch,
+    "check": _check,
+    "convert": _convert,
+    "split": _split,
+    "build-affect": _build_affect,
+}

@@ -1,0 +1,42 @@
+"""``sarcasm demo``."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from sarcasm_suite._notices import log
+from sarcasm_suite.cli import _output, _process
+from sarcasm_suite.cli._arguments import Parser
+
+_PLAN = """\
+This trains five small models on a bundled, made-up sample, in under 10 minutes on two cores.
+It downloads facebook/bart-base, distilbert/distilroberta-base and timm/resnet18.a1_in1k (0.9 GB) from the
+Hugging Face hub unless they are cached, and stores 2 GB under {out}/. What is already trained there is reused."""
+
+_CLOSING = """\
+The sample is made up, so these models know little beyond it. Pictures and attention maps: {report}
+
+Try your own:  sarcasm explain-and-classify --text 'Mia: I fixed the tap.\\nJo: Great, a free pool.'{runs}
+Real data:     sarcasm data fetch wits && sarcasm fit moses --data.root data/wits"""
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = Parser("demo", "--out runs", "Train small models on the bundled sample, and show what they do.")
+    parser.add_argument("--out", default="runs", metavar="DIR", help="default: runs")
+    out = Path(parser.parse(argv).out)
+    log.info(_PLAN.format(out=out))
+
+    from sarcasm_suite import demo
+    from sarcasm_suite.report.pages import prediction_report
+
+    _process.keep_freed_memory()
+    demo.train(out)
+    results, report = demo.try_out(out), out / "demo.html"
+    note = '<p class="note">From small models trained on a made-up sample.</p>'
+    with prediction_report(report, "sarcasm-suite demo", note) as add:
+        for record in (*results.posts, *results.dialogues):
+            add(record)
+    for records in results:
+        print()
+        _output.emit(records, None, as_table=True)
+    runs = f" --explainer {demo.run_of(out, 'moses').folder} --classifier {demo.run_of(out, 'sarcasm').folder}"
+    _output.say("\n" + _CLOSING.format(report=report, runs="" if out == Path("runs") else runs))

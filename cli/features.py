@@ -1,0 +1,49 @@
+"""``sarcasm features``."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from sarcasm_suite.cli import _output
+from sarcasm_suite.cli._arguments import Parser, reader
+
+_SETTINGS = (
+    "Settings are those of `sarcasm fit moses`: --model.features.audio_extractor librosa, --model.modalities [audio]."
+)
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = Parser("features", "data/mustard", "Compute the features that `fit` and `predict` would.", _SETTINGS)
+    parser.add_argument("data", metavar="DATA", help="dialogues: a file or a data set folder")
+    parser.add_argument("--out", metavar="DIR", help="the cache; give the same to fit as --data.features")
+    parser.add_argument("--config", action="append", default=[], metavar="NAME", help="a MOSES recipe or YAML file")
+    parser.add_argument("--import", dest="published", metavar="DIR", help="convert the published WITS features")
+    parser.add_argument("--trust-pickle", action="store_true", help="agree that opening those can run any code")
+    parser.add_reading()
+    args, flags = parser.parse_with_overrides(argv)
+    dialogues = reader(args, "dialogues").read(args.data)
+
+    if args.published:
+        from sarcasm_suite.features.published import import_published
+
+        for name, number in import_published(Path(args.published), dialogues, args.out, args.trust_pickle).items():
+            _output.say(f"{name}: imported for {number:,} of {len(dialogues):,} dialogues")
+        return
+
+    from sarcasm_suite.config import Request, resolve
+    from sarcasm_suite.data.problems import refuse
+    from sarcasm_suite.features.settings import FeatureSettings
+    from sarcasm_suite.features.store import FeatureStore
+    from sarcasm_suite.features.survey import obtainable, survey
+    from sarcasm_suite.training.devices import choose_device
+
+    config = resolve(Request("moses", args.config, {"data.root": args.data, **flags}))[0]
+    model = config["model"]
+    store = FeatureStore(FeatureSettings(**model["features"]), args.out or config["data"]["features"])
+    store.frame_encoder.device = choose_device()
+    wanted = obtainable(store.settings, model["modalities"], model["require"])
+    found = survey(store, dialogues, wanted, {})
+    refuse(found.broken, args.skip_invalid)
+    for name in wanted:
+        origin = f" ({found.origins[name]})" if name in found.origins else ""
+        _output.say(f"{name}: {found.coverage[name]:,} of {len(dialogues):,} dialogues{origin}")
+    _output.say(f"Computed {store.computed:,} new items. Cache: {store.pronouncer.shelf.root}")

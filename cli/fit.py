@@ -1,0 +1,53 @@
+"""``sarcasm fit``."""
+
+import shlex
+from collections.abc import Sequence
+
+from sarcasm_suite.cli import _output, _process
+from sarcasm_suite.cli._arguments import Parser, reading_flags
+
+_COMMON = """\
+common config options:
+  --data.root DATA            a data set folder or file (default: the bundled sample)
+  --init RUN                  fine-tune a trained run
+  --seed N                    --trainer.max_epochs N    --data.batch_size N    --trainer.devices N
+  --model.task NAME           affect: sarcasm, humour, emotion, or a label of your own
+  --explainer RUN             affect: the run that writes explanations; --explanations none|train|both"""
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = Parser("fit", "moses --config cpu --data.root data/wits", "Train a model into a run folder.", _COMMON)
+    parser.add_argument("kind", metavar="moses|msti|affect")
+    parser.add_argument(
+        "--config", action="append", default=[], metavar="NAME", help="a recipe (cpu, paper) or YAML file"
+    )
+    parser.add_argument("--out", metavar="RUN", help="the run folder (default: under runs/)")
+    again = parser.add_mutually_exclusive_group()
+    again.add_argument("--resume", action="store_true", help="carry on from the run's last checkpoint")
+    again.add_argument("--overwrite", action="store_true", help="replace the run that is there")
+    parser.add_argument("--print_config", action="store_true", help="print the resolved config, and stop")
+    parser.add_argument("--help-all", action="store_true", help="list every --model, --data and --trainer option")
+    parser.add_reading()
+    parser.add_permissions()
+    args, flags = parser.parse_with_overrides(argv)
+    if "explanations" in flags:
+        flags["model.explanations"] = flags.pop("explanations")
+    flags |= {f"data.{name}": value for name, value in reading_flags(args).items()}
+
+    from pytorch_lightning.utilities import rank_zero_only
+
+    from sarcasm_suite import config, fitting
+
+    request = config.Request(args.kind, args.config, flags, args.trust_code, args.allow_gtts)
+    if args.help_all:
+        print(config.make_parser(args.kind).format_help())
+    elif args.print_config:
+        print(config.dump(config.resolve(request)[0]), end="")
+    else:
+        _process.keep_freed_memory()
+        run = fitting.fit(request, args.out, resume=args.resume, overwrite=args.overwrite)
+        if rank_zero_only.rank == 0:
+            record, folder = run.record(), shlex.quote(str(run.folder))
+            _output.show_scores(record["validation"], f"Validation, epoch {record['best_epoch']}")
+            following = f"test {folder}" if "test" in record["checksums"] else f"predict {folder} --text '...'"
+            _output.say(f"Run: {run.folder}\nNext: sarcasm {following}")

@@ -1,0 +1,32 @@
+"""``sarcasm score``."""
+
+from collections.abc import Sequence
+
+from sarcasm_suite.cli import _output
+from sarcasm_suite.cli._arguments import Parser, reader
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = Parser(
+        "score", "data/wits predictions.jsonl", "Score explanations, targets, boxes or labels from any model."
+    )
+    parser.add_argument("gold", metavar="GOLD", help="a file or a data set folder")
+    parser.add_argument("predictions", metavar="PREDICTIONS", help="a file with id and the predicted fields")
+    parser.add_argument("--split", help="default: test, or everything where there is one split")
+    parser.add_argument("--against", metavar="PREDICTIONS", help="other predictions, for a paired test")
+    parser.add_argument("--explanation", default="original", choices=["original", "english"], help="which is the gold")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="seeds the bootstrap")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_reading(kinds=True)
+    args = parser.parse(argv)
+    gold = reader(args, open_files=False).read(args.gold)
+
+    from sarcasm_suite.evaluation.scoring import score
+
+    scores = score(
+        gold, args.predictions, split=args.split, against=args.against, explanation=args.explanation, seed=args.seed
+    )
+    if args.json:
+        _output.show_json(scores)
+    else:
+        _output.show_scores(scores, f"{scores['count']:,} records")

@@ -1,0 +1,4 @@
+# The `paper` recipe with shorter inputs.
+extends: paper
+model:
+  max_tokens: 256

@@ -1,0 +1,12 @@
+# A short run for the bundled sample.
+extends: cpu
+model:
+  modality_layers: 1
+  modality_width: 64
+  max_target_tokens: 32
+  pretrained_lr: 1.0e-4
+data:
+  batch_size: 8
+trainer:
+  max_epochs: 4
+  check_val_every_n_epoch: 2

@@ -1,0 +1,16 @@
+# A short run with small networks, for the bundled sample.
+extends: cpu
+model:
+  text_encoder: distilbert/distilroberta-base
+  image_size: 224
+  width: 64
+  lstm_hidden: 32
+  lstm_layers: 1
+  neck_width: 16
+  lr: 3.0e-3
+  pretrained_lr: 1.0e-4
+data:
+  batch_size: 8
+trainer:
+  max_epochs: 10
+  check_val_every_n_epoch: 5

@@ -1,0 +1,201 @@
+"""A run's config: recipes, YAML files and flags, checked against the typed constructors."""
+
+import copy
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jsonargparse
+import pytorch_lightning as pl
+import yaml
+
+from sarcasm_suite.errors import SarcasmError, unknown
+from sarcasm_suite.runs import Run, describe_model, module_class, read_yaml
+from sarcasm_suite.training.devices import choose_device
+
+# Trainer arguments that are objects or that the run folder decides. For those, use your own Trainer.
+_NOT_FROM_CONFIG = {
+    *("callbacks", "logger", "plugins", "profiler", "default_root_dir", "model_registry", "barebones"),
+    *("enable_checkpointing", "enable_progress_bar", "enable_model_summary", "enable_autolog_hparams"),
+    *("use_distributed_sampler", "fast_dev_run", "suggest_integrations"),
+}
+_TRAINER_DEFAULTS = {"devices": 1, "max_epochs": 3, "gradient_clip_val": 1.0, "num_sanity_val_steps": 0}
+_FREE_FORM = ("model.architecture", "model.fusion_options", "data.columns")
+_PATHS = ("data.root", "data.features", "init", "explainer")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. Later ``configs`` override earlier ones, and ``flags`` override them all."""
+
+    kind: str
+    configs: Sequence[str | Mapping[str, Any]] = ()
+    flags: Mapping[str, Any] = field(default_factory=dict)  # by dotted name; strings are parsed as on the command line
+    trust_code: bool = False
+    allow_gtts: bool = False
+
+
+def recipes(kind: str) -> dict[str, Path]:
+    """The shipped recipes of a model, or the shipped ``studies``."""
+    folder = Path(str(resources.files("sarcasm_suite.configs"))) / kind
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def find_recipe(kind: str, name: str) -> Path:
+    if name in recipes(kind):
+        return recipes(kind)[name]
+    if Path(name).is_file() or name.endswith((".yaml", ".yml")) or "/" in name:
+        return Path(name)
+    raise unknown("study" if kind == "studies" else f"recipe for {kind}", name, recipes(kind))
+
+
+def make_parser(kind: str) -> jsonargparse.ArgumentParser:
+    model = module_class(kind)
+    parser = jsonargparse.ArgumentParser(prog=f"sarcasm fit {kind}", exit_on_error=False, add_help=False)
+    parser.add_argument("--seed", type=int, default=0, help="Seeds the weights, dropout and the order of the data.")
+    parser.add_argument("--init", type=str | None, help="A trained run to fine-tune.")
+    parser.add_argument("--patience", type=int | None, help="Stop after this many validations without a gain.")
+    parser.add_argument(
+        "--checkpoint_minutes",
+        type=float | None,
+        default=10,
+        help="Minutes between checkpoints within an epoch. null keeps no checkpoint, so the run can't be resumed.",
+    )
+    if kind == "affect":
+        parser.add_argument("--explainer", type=str | None, help="The MOSES or MSTI run that writes explanations.")
+    parser.add_class_arguments(model, "model", skip={"spec", "fusion"})
+    if kind == "moses":
+        parser.add_argument(
+            "--model.fusion",
+            type=str,
+            default="spotlight",
+            help="concat, dot-product, mca2, maf, spotlight, or a class.",
+        )
+    parser.add_class_arguments(model.DATA, "data", skip={"seed", "root", "features"})
+    parser.add_argument("--data.root", type=str | None, help="A data set folder or file. Without one, the sample.")
+    parser.add_argument("--data.features", type=str | None, help="The folder that caches features.")
+    as_text = {"accelerator": "cpu, cuda, mps or auto.", "strategy": "A Lightning strategy's name."}
+    parser.add_class_arguments(pl.Trainer, "trainer", skip={*_NOT_FROM_CONFIG, *as_text, "precision"})
+    for name, meaning in as_text.items():
+        parser.add_argument(f"--trainer.{name}", type=str, default="auto", help=meaning)
+    parser.add_argument(
+        "--trainer.precision",
+        type=str | int,
+        default="auto",
+        help="32, bf16-mixed or 16-mixed. auto is bf16-mixed on hardware with bfloat16 instructions, and 32 elsewhere.",
+    )
+    parser.set_defaults({f"trainer.{name}": value for name, value in _TRAINER_DEFAULTS.items()})
+    return parser
+
+
+def resolve(request: Request, base: Mapping[str, Any] | None = None) -> tuple[dict[str, Any], str | None]:
+    """The whole config as plain values, and the recipe's name if we chose one. ``base`` is a resumed run's."""
+    kind = request.kind
+    layers = [dict(flatten(base or {})), *(_layer(request, each) for each in request.configs), dict(request.flags)]
+    given = {name: value for layer in layers for name, value in layer.items()}
+    chosen = None
+    if base is None and given.get("init"):
+        layers.insert(0, dict(flatten({"model": describe_model(given["init"], (kind,))["options"]})))
+        layers[0].pop("model.explanations", None)
+    if base is None and not request.configs:
+        on_cpu = given.get("trainer.accelerator") == "cpu" or choose_device().type == "cpu"
+        chosen = "sample" if not given.get("data.root") else "cpu" if on_cpu else "gpu"
+        layers.insert(0, _layer(request, chosen))
+    merged = {name: value for layer in layers for name, value in layer.items()}
+    if merged.get("explainer"):
+        merged.setdefault("model.explanations", "both")
+    config = _parse(kind, merged)
+    for name in _PATHS:
+        section, _, key = name.rpartition(".")
+        owner = config[section] if section else config
+        if owner.get(key):
+            owner[key] = str(Path(owner[key]).expanduser().absolute())
+    if base is not None or config["init"]:
+        _require_trust(request, {} if "model.fusion" in request.flags else merged)
+    return config, chosen
+
+
+def flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Dotted names and their values."""
+    for key, value in config.items():
+        name = f"{prefix}{key}"
+        if isinstance(value, Mapping) and name not in (*_FREE_FORM, "trainer.max_time"):
+            yield from flatten(value, f"{name}.")
+        else:
+            yield name, copy.deepcopy(value)
+
+
+def dump(config: Mapping[str, Any]) -> str:
+    return yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True)
+
+
+def _layer(request: Request, source: str | Mapping[str, Any], within: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """One recipe or file, on top of the one that it ``extends``."""
+    if isinstance(source, Mapping):
+        return dict(flatten(source))
+    path = find_recipe(request.kind, source)
+    if path in within:
+        raise SarcasmError(f"{path} extends itself.")
+    layer = dict(flatten(read_yaml(path)))
+    if parent := layer.pop("extends", None):
+        beside = path.parent / str(parent)
+        layer = _layer(request, str(beside if beside.is_file() else parent), (*within, path)) | layer
+    if Run(path.parent).exists():
+        _require_trust(request, layer)
+    return layer
+
+
+def _require_trust(request: Request, stored: Mapping[str, Any]) -> None:
+    if "model.fusion" in stored:
+        from sarcasm_suite.moses.fusion import require_trust
+
+        require_trust(str(stored["model.fusion"]), request.trust_code)
+
+
+def _parse(kind: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    parser = make_parser(kind)
+    known = dict(flatten(parser.get_defaults().as_dict()))
+    parsed = {}
+    for name, value in values.items():
+        owner = next((each for each in _FREE_FORM if name.startswith(f"{each}.") and each in known), None)
+        if owner:  # one key of a mapping, as in --model.architecture.dropout 0.2
+            entry = {name.removeprefix(f"{owner}."): _scalar(value) if owner != "data.columns" else value}
+            whole = parsed.get(owner)
+            parsed[owner] = ((_scalar(whole) if isinstance(whole, str) else whole) or {}) | entry
+        elif name not in known:
+            raise unknown("option", f"--{name}", (f"--{each}" for each in known))
+        elif isinstance(value, Mapping) and "class_path" in value:
+            raise SarcasmError(f"--{name} takes plain values, not a class.")
+        else:
+            parsed[name] = value
+    nested = jsonargparse.Namespace()
+    for name, value in parsed.items():
+        nested[name] = value
+    try:
+        config = parser.parse_object(nested.as_dict()).as_dict()
+    except jsonargparse.ArgumentError as error:
+        raise _wrong_value(parser, parsed, error) from None
+    return yaml.safe_load(yaml.safe_dump(config, sort_keys=False))
+
+
+def _scalar(value: Any) -> Any:
+    return yaml.safe_load(value) if isinstance(value, str) else value
+
+
+def _wrong_value(parser: jsonargparse.ArgumentParser, values: Mapping[str, Any], error: Exception) -> SarcasmError:
+    """One line in place of jsonargparse's account of every member of a union."""
+    for action in parser._actions:
+        if action.dest in values and f'"{action.dest}"' in str(error):
+            hint = getattr(action, "_typehint", None)
+            wanted = re.sub(r"typing\.|collections\.abc\.|<class '|'>", "", str(hint))
+            if choices := re.findall(r"'([\w-]+)'", wanted):
+                given = values[action.dest]
+                parts = re.findall(r"[\w-]+", str(given))
+                return unknown(
+                    f"value of --{action.dest}", next((p for p in parts if p not in choices), str(given)), choices
+                )
+            return SarcasmError(f"--{action.dest} must be {wanted}, not {values[action.dest]!r}.")
+    return SarcasmError(" ".join(str(error).split()))

@@ -1,0 +1,1 @@
+"""Scoring with intervals, trivial baselines, overlap between splits, and studies."""

@@ -1,0 +1,139 @@
+"""Trivial baselines, fitted on the training split. A model that doesn't beat them has learned little."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sarcasm_suite.data.records import Box, Dialogue, Label, Post, Record, bare
+from sarcasm_suite.errors import SarcasmError, unknown
+
+_MOST_CANDIDATE_BOXES = 4000
+_PHRASE_WORDS = 5
+
+
+def template(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
+    """The speaker, the last other speaker, and the five words that most often follow the first two in training.
+
+    Where there is no other speaker, the commonest target stands in. On WITS this gives
+    "Maya Monisha ko taunt maarti hai ki".
+    """
+    explained = _having(train, "explanation")
+    targets = Counter(each.target for each in explained if each.target).most_common(1)
+    phrases = Counter(tuple((each.explanation or "").lower().split()[2 : 2 + _PHRASE_WORDS]) for each in explained)
+    phrase = max(phrases, key=lambda words: (len(words), phrases[words]))
+
+    def explain(dialogue: Dialogue) -> str:
+        *before, speaker = (turn.speaker for turn in dialogue.turns)
+        other = next((name for name in reversed(before) if name != speaker), targets[0][0] if targets else "")
+        return " ".join(filter(None, [speaker.title(), other.title(), *phrase]))
+
+    return [replace(record.unannotated(), explanation=explain(record)) for record in records]
+
+
+def nearest(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
+    """The explanation of the training dialogue that is closest by TF-IDF cosine. It profits from overlap."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.metrics import pairwise_distances_argmin
+
+    explained = _having(train, "explanation")
+    words = TfidfVectorizer(analyzer=lambda dialogue: bare(dialogue.transcript).split() or [""], sublinear_tf=True)
+    known = words.fit_transform(explained)
+    closest = pairwise_distances_argmin(words.transform(records), known, metric="cosine")
+    return [
+        replace(r.unannotated(), explanation=explained[i].explanation) for r, i in zip(records, closest, strict=True)
+    ]
+
+
+def no_target(train: Sequence[Post], records: Sequence[Post]) -> list[Post]:
+    """No target in any text."""
+    return [replace(record.unannotated(), targets=[]) for record in records]
+
+
+def fixed_box(train: Sequence[Post], records: Sequence[Post]) -> list[Post]:
+    """One box, as shares of each picture's size: the training box that matches most others at IoU 0.5."""
+    import numpy as np
+    from pycocotools.mask import iou
+
+    from sarcasm_suite.data.pictures import picture_size
+
+    def size(post: Post) -> np.ndarray:
+        return np.array(picture_size(post.picture_source) * 2)
+
+    boxed = [post for post in _having(train, "image") if post.boxes]
+    shares = np.array([box.box / size(post) for post in boxed for box in post.boxes or () if box.area])
+    if not len(shares):
+        raise SarcasmError("The baseline fixed-box needs training posts with pictures and boxes.")
+    shares = shares[:_MOST_CANDIDATE_BOXES]
+    sized = np.column_stack([shares[:, :2], shares[:, 2:] - shares[:, :2]])
+    best = shares[(iou(sized, sized, [0] * len(sized)) >= 0.5).sum(1).argmax()]
+    return [
+        replace(
+            post.unannotated(), boxes=[Box(tuple((best * size(post)).round(2).tolist()), 1.0)] if post.image else []
+        )
+        for post in records
+    ]
+
+
+def majority(train: Sequence[Record], records: Sequence[Record]) -> list[Record]:
+    """The commonest training class of each task."""
+    counts: dict[str, Counter[Label]] = {}
+    for record in _having(train, "labels"):
+        for task, label in record.labels.items():
+            counts.setdefault(task, Counter())[label] += 1
+    labels = {task: counter.most_common(1)[0][0] for task, counter in counts.items()}
+    return [replace(record.unannotated(), labels=labels) for record in records]
+
+
+def speaker_length(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
+    """Logistic regression on who speaks the last turn, its length and the number of turns. It reads no word."""
+    import numpy as np
+    from sklearn.feature_extraction import DictVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+
+    def shape(dialogue: Dialogue) -> dict[str, Any]:
+        speaker, text = dialogue.turns[-1]
+        return {
+            "speaker": speaker.casefold(),
+            "words": np.log1p(len(text.split())),
+            "turns": np.log(len(dialogue.turns)),
+        }
+
+    labels: list[dict[str, Label]] = [{} for _ in records]
+    labelled = _having(train, "labels")
+    for task in dict.fromkeys(task for record in labelled for task in record.labels):
+        own = [record for record in labelled if task in record.labels]
+        classes = list(dict.fromkeys(record.labels[task] for record in own))
+        chosen = [0] * len(records)
+        if len(classes) > 1:
+            model = make_pipeline(DictVectorizer(), LogisticRegression(max_iter=1000))
+            model.fit(list(map(shape, own)), [classes.index(record.labels[task]) for record in own])
+            chosen = model.predict(list(map(shape, records)))
+        for found, index in zip(labels, chosen, strict=True):
+            found[task] = classes[index]
+    return [replace(record.unannotated(), labels=found) for record, found in zip(records, labels, strict=True)]
+
+
+# Each baseline, and the kind of record that it is for.
+BASELINES: dict[str, tuple[Callable[[Any, Any], list[Any]], Any]] = {
+    "template": (template, "dialogues"),
+    "nearest": (nearest, "dialogues"),
+    "no-target": (no_target, "posts"),
+    "fixed-box": (fixed_box, "posts"),
+    "majority": (majority, None),
+    "speaker-length": (speaker_length, "dialogues"),
+}
+
+
+def find_baseline(name: str) -> tuple[Callable[[Any, Any], list[Any]], Any]:
+    if name not in BASELINES:
+        raise unknown("baseline", name, BASELINES)
+    return BASELINES[name]
+
+
+def _having(train: Sequence[Record], field: str) -> list[Any]:
+    found = [record for record in train if getattr(record, field) is not None]
+    if not found:
+        raise SarcasmError(f"This baseline is fitted on the train split, and no record there has {field}.")
+    return found

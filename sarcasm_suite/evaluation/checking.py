@@ -1,0 +1,72 @@
+"""What a data set holds, what is wrong with it, and what its splits share."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+from sarcasm_suite.data.problems import Broken, Findings
+from sarcasm_suite.data.reading import Reader, located
+from sarcasm_suite.data.records import Dialogue, Post, Record, bare
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.evaluation.overlap import shared
+
+_COVERED = ("explanation", "english_explanation", "target", "audio", "video", "image", "targets", "boxes", "group")
+
+
+def check(source: str | os.PathLike[str], reader: Reader) -> dict[str, Any]:
+    """Counts for each split, the broken records and repairs, and how many records of a split overlap an earlier one."""
+    findings = Findings()
+    splits: dict[str, list[Record]] = {}
+    with located(source) as path:
+        for record in reader.scan(path, None, findings):
+            if not isinstance(record, Broken):
+                splits.setdefault(record.split or "all", []).append(record)
+    if not splits and not findings.broken:
+        raise SarcasmError(f"{source} has no records.")
+    order = sorted(splits, key=lambda name: {"train": 0, "val": 1, "test": 2}.get(name, 3))
+    records = [record for name in order for record in splits[name]]
+    return {
+        "kind": "posts" if any(isinstance(record, Post) for record in records) else "dialogues",
+        "splits": {name: _counts(splits[name]) for name in order},
+        "oddities": {name: number for name, number in _oddities(records).items() if number},
+        "repairs": dict(findings.repairs),
+        "broken": [{"where": each.where, "id": each.id, "cause": each.cause} for each in findings.broken],
+        "overlap": {
+            f"{later} with {earlier}": {way: len(ids) for way, ids in shared(splits[later], splits[earlier]).items()}
+            for earlier, later in combinations(order, 2)
+        },
+    }
+
+
+def _counts(records: Sequence[Record]) -> dict[str, Any]:
+    counts: dict[str, Any] = {"records": len(records)}
+    for field in _COVERED:
+        if present := [value for record in records if (value := getattr(record, field, None)) is not None]:
+            counts[f"with_{field}"] = len(present)
+            if field in ("targets", "boxes"):
+                counts[field] = sum(map(len, present))
+    labels: dict[str, Counter[str]] = {}
+    for record in records:
+        for task, label in (record.labels or {}).items():
+            labels.setdefault(task, Counter())[str(label)] += 1
+    return counts | {"labels": {task: dict(classes.most_common()) for task, classes in labels.items()}}
+
+
+def _oddities(records: Sequence[Record]) -> dict[str, int]:
+    dialogues = [record for record in records if isinstance(record, Dialogue)]
+    posts = [record for record in records if isinstance(record, Post)]
+    last_turns = {bare(dialogue.turns[-1].text) for dialogue in dialogues}
+    return {
+        "dialogues with no context": sum(len(dialogue.turns) == 1 for dialogue in dialogues),
+        "clips with no duration": sum(each.end is not None and each.end == each.start for each in dialogues),
+        "context turns that are some dialogue's last turn": sum(
+            bare(turn.text) in last_turns for dialogue in dialogues for turn in dialogue.turns[:-1]
+        ),
+        "records with no text": sum(not each.turns[-1].text for each in dialogues)
+        + sum(not p.text.strip() for p in posts),
+        "words of invisible characters": sum(
+            not any(map(str.isprintable, w)) for post in posts for w in post.text.split()
+        ),
+    }

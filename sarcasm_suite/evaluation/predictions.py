@@ -1,0 +1,73 @@
+"""A prediction file, joined to gold records by id. Nothing is ever skipped."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from sarcasm_suite.data import schema, values
+from sarcasm_suite.data.problems import Broken
+from sarcasm_suite.data.readers.detect import read_entries
+from sarcasm_suite.data.readers.entry import Entry, Source
+from sarcasm_suite.data.reading import located
+from sarcasm_suite.data.records import Dialogue, Record
+from sarcasm_suite.errors import SarcasmError, some
+
+Predictions: TypeAlias = str | os.PathLike[str] | Iterable[Record | Broken]
+
+
+def join(gold: Sequence[Record], predictions: Predictions) -> list[Any]:
+    """One prediction for each gold record, in the gold order. Predictions need only ``id`` and what they predict."""
+    name = str(predictions) if isinstance(predictions, str | os.PathLike) else "The predictions"
+    entries = list(_entries(predictions))
+    if faults := [f"{entry.where}: {entry.fault}" for entry in entries if entry.fault]:
+        raise SarcasmError(f"{name} can't be read: {some(faults, 5)}.")
+    if nameless := [entry.where for entry in entries if values.is_blank(entry.fields.get("id"))]:
+        raise SarcasmError(f"Predictions are joined to the gold data by id, and these have none: {some(nameless, 5)}.")
+    try:
+        ids = [values.prose(entry.fields["id"], "id") for entry in entries]
+    except ValueError as error:
+        raise SarcasmError(f"{name}: {error}.") from None
+    counts, wanted = Counter(ids), Counter(record.id for record in gold)
+    problems = {
+        "missing": [id for id in wanted if id not in counts],
+        "repeated": [id for id, number in counts.items() if number > 1],
+        "not in the gold data": [id for id in counts if id not in wanted],
+        "repeated in the gold data": [id for id, number in wanted.items() if number > 1],
+        "skipped with an error": [id for id, entry in zip(ids, entries, strict=True) if entry.fields.get("error")],
+    }
+    if listed := [f"\n  {len(found):,} {problem}: {some(found)}" for problem, found in problems.items() if found]:
+        raise SarcasmError(f"{name} must have each gold id once. Check --split. Ids that are:{''.join(listed)}")
+    by_id = dict(zip(ids, entries, strict=True))
+    return [_prediction(record, by_id[record.id]) for record in gold]
+
+
+def _entries(predictions: Predictions) -> Iterator[Entry]:
+    if not isinstance(predictions, str | os.PathLike):
+        yield from (Entry(f"prediction {n}", record.to_dict()) for n, record in enumerate(predictions, 1))
+        return
+    with located(predictions) as found:
+        if found.path.is_dir():
+            raise SarcasmError(f"{predictions} is a folder. Give a file, such as RUN/test/predictions.jsonl.")
+        yield from read_entries(Source(found.path, found.name or str(Path(predictions)), "posts", needs_text=False))
+
+
+def _prediction(gold: Record, entry: Entry) -> Record:
+    fields, repairs = dict(entry.fields), Counter[str]()
+    fields.pop("id")
+    try:
+        blank = replace(gold.unannotated(), extra={}, labels=schema.take_labels(fields))
+        if isinstance(blank, Dialogue):
+            text = fields.get("explanation")  # an empty explanation is a prediction, and scores 0
+            return replace(blank, explanation=None if text is None else values.prose(text, "explanation"), extra=fields)
+        targets, boxes = (fields.pop(name, None) for name in ("targets", "boxes"))
+        return replace(
+            blank,
+            targets=None if values.is_blank(targets) else schema.parse_spans(targets, blank.text, repairs),
+            boxes=None if values.is_blank(boxes) else schema.parse_boxes(boxes, repairs),
+            extra=fields,
+        )
+    except ValueError as error:
+        raise SarcasmError(f"{entry.where}, id {gold.id}: {error}.") from None

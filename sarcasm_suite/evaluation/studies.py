@@ -1,0 +1,126 @@
+"""A study: a list of configs over seeds, each trained and tested once, and gathered in one table."""
+
+import gc
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from sarcasm_suite._notices import log
+from sarcasm_suite.config import Request, find_recipe, flatten, resolve
+from sarcasm_suite.errors import MissingModality, SarcasmError, some, unknown
+from sarcasm_suite.evaluation.testing import evaluate
+from sarcasm_suite.fitting import fit
+from sarcasm_suite.metrics import Scores
+from sarcasm_suite.runs import Run, read_yaml
+
+_STUDY_KEYS = ("title", "kind", "seeds", "split", "scores", "base", "inputs", "rows")
+_ROW_KEYS = ("name", "config", "published")
+
+
+@dataclass
+class Row:
+    """``scores`` has one entry for each seed that finished, and ``status`` says why others didn't."""
+
+    name: str
+    published: Mapping[str, float]
+    scores: list[Scores] = field(default_factory=list)
+    status: str = ""
+
+
+@dataclass
+class Study:
+    title: str
+    columns: list[str]
+    rows: list[Row]
+
+
+def run_study(
+    name: str,
+    out: Path,
+    request: Request,
+    seeds: Sequence[int] | None = None,
+    inputs: Mapping[str, str] | None = None,
+) -> Study:
+    """Run what hasn't finished. One failed run doesn't stop the others.
+
+    ``request.configs`` replace the study's ``base``, under each row's own config. ``request.flags`` override all.
+    ``inputs`` fill the study's ``$name`` values; a row that needs one which isn't given is marked as not run.
+    """
+    plan, inputs = _read_plan(name), inputs or {}
+    for given in inputs:
+        if given not in plan.get("inputs", {}):
+            raise unknown("input of this study", given, plan.get("inputs", {}))
+    study = Study(plan.get("title", Path(name).stem), plan["scores"], [])
+    work = []
+    for entry in plan["rows"]:
+        row = Row(str(entry["name"]), entry.get("published", {}))
+        study.rows.append(row)
+        own = {key: value for key, value in flatten(entry.get("config", {})) if key not in request.flags}
+        needed = {key: value[1:] for key, value in own.items() if isinstance(value, str) and value.startswith("$")}
+        if absent := [each for each in needed.values() if each not in inputs]:
+            row.status = f"not run: needs {' '.join(f'--input {each}=PATH' for each in absent)}"
+            continue
+        layers = [*(request.configs or plan.get("base", [])), own | {key: inputs[each] for key, each in needed.items()}]
+        for seed in seeds or ([request.flags["seed"]] if "seed" in request.flags else plan.get("seeds", [0])):
+            job = replace(request, kind=plan["kind"], configs=layers, flags={**request.flags, "seed": seed})
+            work.append((row, job, Run(out / _slug(row.name) / f"seed-{seed}")))
+    for _, job, run in work:  # a misspelt option fails now, not hours in
+        _check(job, run)
+    for row, job, run in work:
+        if not row.status.startswith("not run"):
+            _attempt(row, job, run, plan.get("split", "test"))
+    return study
+
+
+def _check(job: Request, run: Run) -> None:
+    config = resolve(job)[0]
+    if config["trainer"]["devices"] not in (1, "1") or config["trainer"]["num_nodes"] > 1:
+        raise SarcasmError("A study trains on one device at a time. Leave out --trainer.devices.")
+    if run.finished():
+        before, now = dict(flatten(run.config())), dict(flatten(config))
+        if changed := [f"--{key}" for key in before if before[key] != now.get(key)]:
+            raise SarcasmError(f"{run.folder} was trained with another {some(changed)}. Choose another --out.")
+
+
+def _attempt(row: Row, job: Request, run: Run, split: str) -> None:
+    results = run.folder / split / "metrics.json"
+    try:
+        if not run.finished():
+            log.info(f"{row.name}, seed {job.flags['seed']}:")
+            fit(job, run.folder, resume=run.exists())
+            run.checkpoint.unlink(missing_ok=True)  # three times the model's size, and of no more use
+        if not results.is_file():
+            evaluate(run.folder, split, trust_code=True, allow_gtts=True)  # the model that this study just described
+        scores, task = json.loads(results.read_text(encoding="utf-8")), run.record()["task"]
+        row.scores.append(scores | {name.removeprefix(f"{task}_"): value for name, value in scores.items()})
+    except MissingModality as error:
+        row.status = f"not run: {str(error).removeprefix('This recipe ').split('. ')[0]}"
+    except Exception as error:  # whatever went wrong, the other runs are still worth having
+        row.status = f"failed (seed {job.flags['seed']}): {' '.join(str(error).split())[:120]}"
+        log.error(f"{row.name} failed: {error}")
+    gc.collect()
+
+
+def _read_plan(name: str) -> dict[str, Any]:
+    path = find_recipe("studies", name)
+    plan = read_yaml(path)
+    rows = plan.get("rows")
+    if not (
+        {"kind", "scores"} <= plan.keys()
+        and isinstance(rows, list)
+        and all(isinstance(r, dict) and "name" in r for r in rows)
+    ):
+        raise SarcasmError(f"{path} needs a kind, scores, and rows that each have a name.")
+    for given, valid in ((plan, _STUDY_KEYS), *((row, _ROW_KEYS) for row in rows)):
+        for key in given.keys() - set(valid):
+            raise unknown(f"key in {path}", key, valid)
+    if len({_slug(str(row["name"])) for row in rows}) < len(rows):
+        raise SarcasmError(f"Two rows of {path} have the same name.")
+    return plan
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"\W+", "-", name.lower()).strip("-") or "row"

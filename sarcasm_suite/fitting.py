@@ -1,0 +1,224 @@
+"""Train a model into a run folder."""
+
+import os
+import platform
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import UTC, datetime
+from importlib import metadata
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from filelock import FileLock
+from pytorch_lightning.loggers import CSVLogger
+from pytorch_lightning.utilities import rank_zero_only
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
+
+from sarcasm_suite import __version__
+from sarcasm_suite._files import cache_home, write_text
+from sarcasm_suite._notices import log
+from sarcasm_suite.affect_training import add_explanations
+from sarcasm_suite.config import Request, dump, flatten, resolve
+from sarcasm_suite.data.datamodules import RecordDataModule
+from sarcasm_suite.data.names import task_name
+from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.runs import Run, describe_model, module_class, open_module
+from sarcasm_suite.training import callbacks
+from sarcasm_suite.training.devices import choose_device, has_fast_bf16
+from sarcasm_suite.training.module import TaskModule
+
+_FOLDER_FOR_CHILDREN = "SARCASM_RUN_FOLDER"  # Lightning starts further processes by running the command again
+_VERSIONED = ("torch", "pytorch-lightning", "transformers", "timm", "torchmetrics")
+_LESS_MEMORY = {"moses": "--model.max_source_tokens", "msti": "--model.image_size", "affect": "--model.max_tokens"}
+
+
+def fit(request: Request, out: str | Path | None = None, *, resume: bool = False, overwrite: bool = False) -> Run:
+    """Train, and return the run. Options and data are checked before any model is downloaded or any file replaced.
+
+    Example:
+        >>> fit(Request("moses", ["cpu"], {"data.root": "data/wits"}), "runs/moses")
+    """
+    leader = rank_zero_only.rank == 0
+    run = Run(Path(out)) if out else _default_run(request, resume or overwrite)
+    resuming = resume and run.exists() and "kind" in run.record()
+    if leader:
+        _check_folder(run, request.kind, resume, overwrite)
+    config, recipe = resolve(request, run.config() if resuming else None)
+    if config["data"]["root"] is None:
+        log.warning(
+            f"No data given, so this trains on the bundled, made-up sample. For real data: sarcasm fit {request.kind} "
+            "--data.root DATA"
+        )
+    elif recipe:
+        log.warning(f"Using the recipe `{recipe}`, which suits this machine. --config chooses another.")
+    os.environ[_FOLDER_FOR_CHILDREN] = str(run.folder)
+
+    with run.locked() if leader else nullcontext(), _explaining_memory(request.kind):
+        if resuming:
+            _check_same_model(run, config)
+        best = callbacks.KeepBest(run.model, config["patience"])
+        trainer = _trainer(run, config, best)
+        with _one_process_at_a_time():
+            model, data, findings = _prepare(request, config, run if resuming else None, trainer.strategy.root_device)
+        record = _record(request.kind, config, model, data, trainer) | findings
+        if resuming:
+            record["seconds"] = run.record()["seconds"]
+        if leader:
+            run.clear(everything=not resuming)
+            run.write_record({"finished": None})  # marks the folder as ours, before there is a config to resume
+            write_text(run.config_file, dump(config))
+            run.write_record(record)
+        started = time.monotonic()
+        try:
+            checkpoint = run.checkpoint if resuming and run.checkpoint.is_file() else None
+            trainer.fit(model, datamodule=data, ckpt_path=checkpoint, weights_only=True)
+            if trainer.global_step > best.step:  # it stopped between validations
+                trainer.validate(model, datamodule=data, verbose=False)
+            record |= {"finished": datetime.now(UTC).isoformat(), "best_epoch": best.epoch, "validation": best.scores}
+        except (KeyboardInterrupt, SystemExit) as stop:
+            log.warning(f"Stopped. To carry on: sarcasm fit {request.kind} --out {run.folder} --resume")
+            raise SystemExit(130 if trainer.interrupted and not trainer.received_sigterm else 143) from stop
+        finally:
+            if leader:
+                run.write_record(record | {"seconds": round(record["seconds"] + time.monotonic() - started)})
+    return run
+
+
+def _default_run(request: Request, reuse: bool) -> Run:
+    """``runs/<task>``, or ``runs/<task>-2`` and so on. --resume and --overwrite mean the last of those."""
+    if rank_zero_only.rank and _FOLDER_FOR_CHILDREN in os.environ:
+        return Run(Path(os.environ[_FOLDER_FOR_CHILDREN]))
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        raise SarcasmError("Processes that are launched together need --out, so that they agree on the folder.")
+    name = task_name(resolve(request)[0]["model"]["task"]) if request.kind == "affect" else request.kind
+    folders = [Path("runs") / name]
+    for number in count(2):
+        if not folders[-1].exists():
+            break
+        folders.append(Path("runs") / f"{name}-{number}")
+    return Run(folders[-2] if reuse and len(folders) > 1 else folders[-1])
+
+
+def _check_folder(run: Run, kind: str, resume: bool, overwrite: bool) -> None:
+    if run.holds_other_files():
+        raise SarcasmError(f"{run.folder} exists and is not a run folder. Choose another --out.")
+    if run.exists() and not (resume or overwrite):
+        state = "a finished run. Pass" if run.finished() else "an unfinished run. Pass --resume to carry on, or"
+        raise SarcasmError(f"{run.folder} holds {state} --overwrite to replace it, or choose another --out.")
+    if resume and not run.exists():
+        log.warning(f"{run.folder} has nothing to resume, so the run starts from the beginning.")
+    elif resume and run.record().get("kind", kind) != kind:
+        raise SarcasmError(f"{run.folder} is a run of the kind {run.record()['kind']}, not {kind}.")
+    elif resume and run.model.is_dir() and not run.checkpoint.is_file() and run.finished():
+        raise SarcasmError(f"{run.folder} is finished and kept no checkpoint. --init {run.folder} fine-tunes it.")
+
+
+def _check_same_model(run: Run, config: dict[str, Any]) -> None:
+    before, now = dict(flatten(run.config())), dict(flatten(config))
+    fixed = ("model.", "seed", "init", "data.batch_size", "trainer.accumulate_grad_batches")
+    if changed := [f"--{name}" for name in before if name.startswith(fixed) and before[name] != now.get(name)]:
+        raise SarcasmError(f"--resume can't change {some(changed)}. Start a new run, with --init to keep the weights.")
+
+
+def _prepare(
+    request: Request, config: dict[str, Any], resumed: Run | None, device: torch.device
+) -> tuple[TaskModule, RecordDataModule, dict[str, Any]]:
+    """The built model, its data, and what the run's record should say of them."""
+    torch.manual_seed(config["seed"])
+    kind, checkpoint = module_class(request.kind), resumed and resumed.checkpoint.is_file() and resumed.checkpoint
+    model: Any = kind(**config["model"])
+    data = kind.DATA(**config["data"], seed=config["seed"])
+    permissions = {"trust_code": request.trust_code, "allow_gtts": request.allow_gtts}
+    findings: dict[str, Any] = {"checksums": data.checksums()}
+    if resumed and (
+        changed := [s for s, old in resumed.record()["checksums"].items() if findings["checksums"].get(s) != old]
+    ):
+        raise SarcasmError(f"--resume needs the same data, but the {' and '.join(changed)} split has changed.")
+    explainer = add_explanations(model, data, config.get("explainer"), device=str(device), **permissions)
+    if checkpoint:
+        model = kind(**config["model"], spec=describe_model(checkpoint, (request.kind,))["spec"])
+    elif config["init"]:
+        model.start_from = open_module(config["init"], (request.kind,), **permissions)
+    torch.manual_seed(config["seed"])
+    model.prepare(data)
+    if explainer:
+        findings["explainer"] = explainer
+        if model.spec.setdefault("explainer", explainer)["fingerprint"] != explainer["fingerprint"]:
+            raise SarcasmError("--resume needs the same explainer, but its weights have changed.")
+    return model, data, findings
+
+
+def _trainer(run: Run, config: dict[str, Any], best: callbacks.KeepBest) -> pl.Trainer:
+    options = dict(config["trainer"])
+    if options["precision"] == "auto":
+        device = torch.device("cpu") if options["accelerator"] == "cpu" else choose_device()
+        options["precision"] = "bf16-mixed" if has_fast_bf16(device) else "32-true"
+    several = options["devices"] not in (1, "1") or options["num_nodes"] > 1
+    if options["strategy"] == "ddp" or (options["strategy"] == "auto" and several):
+        options["strategy"] = "ddp_find_unused_parameters_true"  # a batch may lack a modality or a kind of label
+    hooks = [callbacks.StepSeeds(config["seed"]), callbacks.ShowProgress(), best]
+    if config["checkpoint_minutes"] is not None:
+        hooks.append(callbacks.KeepLast(run.checkpoint, config["checkpoint_minutes"]))
+    options["log_every_n_steps"] = options["log_every_n_steps"] or 5
+    try:
+        return pl.Trainer(
+            **options,
+            callbacks=hooks,
+            logger=CSVLogger(run.folder, "logs", flush_logs_every_n_steps=20),
+            plugins=[callbacks.AtomicCheckpointIO()],
+            enable_checkpointing=config["checkpoint_minutes"] is not None,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        )
+    except (MisconfigurationException, ValueError, TypeError) as error:
+        raise SarcasmError(f"A --trainer option can't be used: {error}") from error
+
+
+def _record(
+    kind: str, config: dict[str, Any], model: TaskModule, data: RecordDataModule, trainer: pl.Trainer
+) -> dict[str, Any]:
+    device = trainer.strategy.root_device
+    versions = {"sarcasm-suite": __version__, "python": platform.python_version()}
+    return {
+        "kind": kind,
+        "task": getattr(model, "task", kind),
+        "finished": None,
+        "seconds": 0,
+        "seed": config["seed"],
+        "sample": model.spec["sample"],
+        "modalities": model.modalities,
+        "records": {split: len(model.records(data, split)) for split in ("train", "val")},
+        "hardware": {
+            "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
+            "processes": trainer.world_size,
+            "threads": torch.get_num_threads(),
+            "precision": trainer.precision,
+        },
+        "versions": versions | {name: metadata.version(name) for name in _VERSIONED},
+    }
+
+
+def _one_process_at_a_time() -> AbstractContextManager[Any]:
+    """Of processes launched together, the first downloads and computes, and the others find it cached."""
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        return nullcontext()
+    cache_home().mkdir(parents=True, exist_ok=True)
+    return FileLock(cache_home() / "prepare.lock")
+
+
+@contextmanager
+def _explaining_memory(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not any(s in str(error) for s in ("out of memory", "allocate memory")):
+            raise
+        raise SarcasmError(
+            "Out of memory. These need less: a lower --data.batch_size (with a higher "
+            f"--trainer.accumulate_grad_batches to make up for it), --data.eval_batch_size or {_LESS_MEMORY[kind]}, "
+            "and --trainer.precision bf16-mixed."
+        ) from error

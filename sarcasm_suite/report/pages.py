@@ -1,0 +1,106 @@
+"""Self-contained HTML reports. Cards wait in inert templates and are shown a page at a time."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from html import escape
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from sarcasm_suite._files import atomic
+from sarcasm_suite._notices import log
+from sarcasm_suite.data.cards import card, gold_of, stylesheet
+from sarcasm_suite.data.problems import Broken
+from sarcasm_suite.data.records import Post, Record
+from sarcasm_suite.report.curves import chart, read_curves
+from sarcasm_suite.report.tables import Table, confusion_tables, score_table
+
+_LARGE_PICTURES, _LARGE_SIDE, _SMALL_SIDE = 500, 360, 200  # later cards get small pictures, to keep the file light
+_MOST_BOXES_SHOWN = 3
+
+
+@contextmanager
+def prediction_report(path: Path, title: str, opening: str = "") -> Iterator[Callable[[Record | Broken], None]]:
+    """Yields a function that adds one record. The page appears when the block finishes."""
+    style, script = (resources.files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
+    allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{allowed}'"
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as page:
+        page.write(
+            f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
+            f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+            f'<meta name="viewport" content="width=device-width"><style>{stylesheet()}{style}</style>'
+            f'<body><h1>{escape(title)}</h1>{opening}<nav><input type="search" placeholder="Filter" title="Filter">'
+            '<button id="back">Previous</button><button id="next">Next</button><span id="place"></span></nav>'
+            "<noscript>The records need JavaScript.</noscript><main></main>\n"
+        )
+        written = 0
+
+        def add(record: Record | Broken) -> None:
+            nonlocal written
+            written += 1
+            page.write(
+                f"<template>{card(record, _LARGE_SIDE if written <= _LARGE_PICTURES else _SMALL_SIDE)}</template>\n"
+            )
+
+        yield add
+        page.write(f"<script>{script}</script></body></html>\n")
+    log.info(f"Wrote {path}.")
+
+
+def write_test_report(path: Path, folder: Path, scores: dict[str, Any], predictions: Sequence[Record]) -> None:
+    """``folder`` is ``RUN/<split>``. The worst predictions come first."""
+    opening = '<p class="note">This model was trained on the made-up sample.</p>' * scores["sample"]
+    opening += f"<p>Modalities: {escape(', '.join(scores['modalities']))}.</p>"
+    opening += "".join(map(_table, (score_table(scores, f"{scores['count']:,} records"), *confusion_tables(scores))))
+    if recited := scores.get("explainer", {}).get("rougeL"):
+        rows = [[split, f"{value:.2f}"] for split, value in recited.items()]
+        opening += "<h2>Recitation</h2><p>A higher score on training rows means recited gold explanations.</p>"
+        opening += _table((["rows", "ROUGE-L of the explanations"], rows))
+    if curves := read_curves(folder.parent):
+        opening += "<h2>Training</h2>" + "".join(chart(name, points) for name, points in curves.items())
+    with prediction_report(path, f"{folder.parent.name}: {folder.name}", f"{opening}<h2>Worst cases first</h2>") as add:
+        for prediction in sorted(map(_with_best_boxes, predictions), key=_merit):
+            add(prediction)
+
+
+def _with_best_boxes(record: Record) -> Record:
+    return (
+        replace(record, boxes=record.boxes and record.boxes[:_MOST_BOXES_SHOWN]) if isinstance(record, Post) else record
+    )
+
+
+def _merit(prediction: Record) -> float:
+    """From 0 to 1: ROUGE-L, word F1, the share of gold boxes found, or the gold class's probability."""
+    from sarcasm_suite.metrics.boxes import match
+    from sarcasm_suite.metrics.explanations import rouge
+    from sarcasm_suite.metrics.targets import marked_words
+
+    gold, parts = gold_of(prediction), []
+    if gold is None:
+        return 1.0
+    for task, chances in (prediction.scores or {}).items():
+        parts.append(chances.get(str((gold.labels or {}).get(task)), 0.0))
+    if not isinstance(prediction, Post):
+        parts += (
+            [rouge(prediction.explanation, gold.explanation)[2]] if prediction.explanation and gold.explanation else []
+        )
+    else:
+        if prediction.targets is not None and gold.targets is not None:
+            ours, theirs = (marked_words(gold.text, each.targets or []) for each in (prediction, gold))
+            parts.append(2 * len(ours & theirs) / (len(ours) + len(theirs)) if ours or theirs else 1.0)
+        if prediction.boxes is not None and gold.boxes:
+            parts.append(sum(match(prediction.boxes, gold.boxes)) / len(gold.boxes))
+    return sum(parts) / max(len(parts), 1)
+
+
+def _table(table: Table) -> str:
+    header, rows = table
+    lines = [
+        "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
+        for tag, row in (("th", header), *(("td", r) for r in rows))
+    ]
+    return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
