@@ -16,6 +16,7 @@ _QUIET_LIBRARIES = {
     "HF_HUB_VERBOSITY": "error",
     "TOKENIZERS_PARALLELISM": "false",
 }
+_SIGNALS = "trainer.connectors.signal_connector"
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
@@ -58,7 +59,7 @@ def notices(debug: bool) -> Iterator[None]:
                     os.environ.setdefault(name, value)
                 # Lightning sets its own level when it is imported, but a filter stays.
                 for name in ("pytorch_lightning", "lightning_fabric"):
-                    for part in ("utilities.rank_zero", "utilities.distributed", "accelerators.cuda"):
+                    for part in ("utilities.rank_zero", "utilities.distributed", "accelerators.cuda", _SIGNALS):
                         logging.getLogger(f"{name}.{part}").addFilter(_errors_only)
             yield
     finally:

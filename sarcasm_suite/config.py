@@ -94,6 +94,7 @@ def make_parser(kind: str) -> jsonargparse.ArgumentParser:
 def resolve(request: Request, base: Mapping[str, Any] | None = None) -> tuple[dict[str, Any], str | None]:
     """The whole config as plain values, and the recipe's name if we chose one. ``base`` is a resumed run's."""
     kind = request.kind
+    module_class(kind)  # a misspelt kind is named before its recipes are looked for
     layers = [dict(flatten(base or {})), *(_layer(request, each) for each in request.configs), dict(request.flags)]
     given = {name: value for layer in layers for name, value in layer.items()}
     chosen = None

@@ -63,7 +63,7 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
         best = callbacks.KeepBest(run.model, config["patience"])
         trainer = _trainer(run, config, best)
         with _one_process_at_a_time():
-            model, data, findings = _prepare(request, config, run if resuming else None, trainer.strategy.root_device)
+            model, data, findings = _prepare(request, config, run if resuming else None, trainer)
         record = _record(request.kind, config, model, data, trainer) | findings
         if resuming:
             record["seconds"] = run.record()["seconds"]
@@ -125,7 +125,7 @@ def _check_same_model(run: Run, config: dict[str, Any]) -> None:
 
 
 def _prepare(
-    request: Request, config: dict[str, Any], resumed: Run | None, device: torch.device
+    request: Request, config: dict[str, Any], resumed: Run | None, trainer: pl.Trainer
 ) -> tuple[TaskModule, RecordDataModule, dict[str, Any]]:
     """The built model, its data, and what the run's record should say of them."""
     torch.manual_seed(config["seed"])
@@ -138,7 +138,11 @@ def _prepare(
         changed := [s for s, old in resumed.record()["checksums"].items() if findings["checksums"].get(s) != old]
     ):
         raise SarcasmError(f"--resume needs the same data, but the {' and '.join(changed)} split has changed.")
-    explainer = add_explanations(model, data, config.get("explainer"), device=str(device), **permissions)
+    running = {
+        "device": str(trainer.strategy.root_device),
+        "precision": "bf16" if "bf16" in trainer.precision else "32",
+    }
+    explainer = add_explanations(model, data, config.get("explainer"), **running, **permissions)
     if checkpoint:
         model = kind(**config["model"], spec=describe_model(checkpoint, (request.kind,))["spec"])
     elif config["init"]:

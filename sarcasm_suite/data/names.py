@@ -1,7 +1,7 @@
 """Column and field names as people write them, to the names of our record fields."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from sarcasm_suite.errors import SarcasmError, unknown
@@ -83,3 +83,9 @@ def match(names: Iterable[str], columns: Mapping[str, str]) -> dict[str, str]:
             )
         matched[best[0]] = field
     return matched
+
+
+def rename(names: Collection[str], columns: Mapping[str, str]) -> dict[str, str]:
+    """Map every name: to its field, or to itself. One whose field ``columns`` gave away becomes ``column NAME``."""
+    matched = match(names, columns)
+    return {name: matched.get(name) or (f"column {name}" if name in columns else name) for name in names}

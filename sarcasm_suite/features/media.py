@@ -48,6 +48,8 @@ def decode_frames(
 def _frames(source: Path | BinaryIO, kind: str, start: float | None, end: float | None) -> Iterator[tuple[float, Any]]:
     """Decoded frames with their times, from a little before ``start`` up to ``end``."""
     with _opened(source) as container:
+        if not container.streams:
+            raise SarcasmError(f"{source} is cut off: it has no tracks")
         cover = av.stream.Disposition.attached_pic
         stream = next((s for s in container.streams if s.type == kind and not s.disposition & cover), None)
         if stream is None or (end is not None and end <= (start or 0)):

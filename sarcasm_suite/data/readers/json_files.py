@@ -30,8 +30,8 @@ def read_json(source: Source, file: TextFile) -> Iterator[Entry]:
                 raise ValueError(f"a record must be an object, not {item!r}")
             found = published.translate(item, key or str(position), source)
             if found is None:
-                matched = names.match(item, source.columns)
-                found = [({"id": key} if key else {}) | {matched.get(name, name): item[name] for name in item}]
+                renamed = names.rename(item, source.columns)
+                found = [({"id": key} if key else {}) | {renamed[name]: item[name] for name in item}]
             yield from (Entry(where, fields) for fields in found)
         except (ValueError, SarcasmError) as error:
             yield Entry(where, {"id": key}, str(error))

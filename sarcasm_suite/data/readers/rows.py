@@ -41,6 +41,8 @@ def _entries(source: Source, table: Table) -> Iterator[Entry]:
             fault = (
                 f"it has {len(cells)} cells, and the header names {named[-1] + 1}; quote text that holds the separator"
             )
+        elif len(cells) <= named[-1] and not table.may_be_ragged:
+            fault = f"it has {len(cells)} cells, and the header names {named[-1] + 1}; a separator may be missing"
         fields |= {f"column {i + 1}": cell for i, cell in enumerate(cells[: named[-1]]) if cell and i not in named}
         yield Entry(source.line(number), fields, fault)
 

@@ -5,7 +5,7 @@ import datetime
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -27,6 +27,7 @@ class Table:
 
     header: list[str]
     rows: Callable[[], Iterator[_Row]]
+    may_be_ragged: bool = False  # a workbook leaves out the empty cells at the end of a row
 
 
 def open_delimited(source: Source, file: TextFile) -> Table | None:
@@ -71,7 +72,7 @@ def open_workbook(source: Source) -> Table:
     if not titles:
         raise no_header(source, next((row for rows in sheets.values() for row in rows if any(row)), []))
     top = strengths[titles[0]].index(max(strengths[titles[0]]))
-    return _table(lambda: islice(enumerate(sheets[titles[0]], 1), top, None), source)
+    return replace(_table(lambda: islice(enumerate(sheets[titles[0]], 1), top, None), source), may_be_ragged=True)
 
 
 def no_header(source: Source, first_row: Iterable[str]) -> SarcasmError:
@@ -94,7 +95,7 @@ def _table(rows: Callable[[], Iterator[_Row]], source: Source) -> Table:
     try:
         if twice := {name for name in given if name and given.count(name) > 1}:
             raise SarcasmError(f"the column {some(twice)} stands twice. Rename one.")
-        matched = names.match(given, source.columns)
+        matched = names.rename(given, source.columns)
         if absent := [name for field, name in source.columns.items() if field not in matched.values()]:
             raise SarcasmError(f"--columns names {some(absent)}, but the columns are {some(given)}.")
     except SarcasmError as error:
@@ -106,7 +107,7 @@ def _table(rows: Callable[[], Iterator[_Row]], source: Source) -> Table:
             if any(stripped) and (stripped != given or len(given) == 1):  # joined files repeat their header
                 yield line, row
 
-    return Table([matched.get(name, name) for name in given], body)
+    return Table([matched[name] for name in given], body)
 
 
 def _parse(file: TextFile, source: Source, separator: str, skip: int, quoted: bool) -> Iterator[_Row]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from sarcasm_suite.data.records import Box, Post, Span
+from sarcasm_suite.data.records import Box, Label, Post, Span
 from sarcasm_suite.data.sample import ORIGIN
 
 # Each thing: what posts call it, what they say of it, and its shapes on a square of side 100.
@@ -47,6 +47,7 @@ _LINES = [
     "Nothing beats my {} #not, {}",
 ]
 _WITHOUT_TARGET = ["Well, that went brilliantly", "Yeah, right #sure", "Oh, how very surprising 🙄"]
+_SINCERE = ["Here is a picture of the {}", "Any news about the {} today?"]
 _POSTS, _SIZE = 200, (256, 192)
 
 
@@ -65,7 +66,21 @@ def make(folder: Path) -> list[Post]:
         if rng.random() < 0.06:
             text, targets, mocked = rng.choice(_WITHOUT_TARGET), [], []
         split = {0: "val", 1: "test"}.get(number % 10, "train")
-        posts.append(Post(text, id=str(number), split=split, image=image, targets=targets, boxes=mocked, extra=ORIGIN))
+        labels: dict[str, Label] = {"sarcasm": 1}
+        if number % 7 == 0:
+            text, targets, mocked, labels = rng.choice(_SINCERE).format(name), [], [], {"sarcasm": 0}
+        posts.append(
+            Post(
+                text,
+                id=str(number),
+                split=split,
+                image=image,
+                targets=targets,
+                boxes=mocked,
+                labels=labels,
+                extra=ORIGIN,
+            )
+        )
     return posts
 
 

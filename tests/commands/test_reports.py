@@ -1,0 +1,70 @@
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import helpers
+import sarcasm_suite as ss
+
+ATTACK = "</template><script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
+BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+
+
+def rendered(page):
+    """The page's title and visible cards, after headless Chromium has run it."""
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
+    flags += " --disable-component-update --dump-dom --user-data-dir=profile"
+    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [BROWSER, *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", Path(page).absolute().as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    return re.search("<title>(.*?)</title>", dom)[1], re.search("(?s)<nav>.*</main>", dom)[0]
+
+
+@pytest.mark.skipif(not BROWSER, reason="needs Chromium")
+def test_a_report_pages_its_cards_and_keeps_text_as_text(cli, trained, posts):
+    first = {
+        "id": ATTACK,
+        "text": ATTACK,
+        "image": str(posts.parent / "0.jpg"),
+        "targets": [[0, 3]],
+        "boxes": [[1, 1, 9, 9]],
+    }
+    helpers.write_lines(Path("in.jsonl"), [first, *({"text": f"post {n}"} for n in range(119))])
+    cli("predict", trained("msti"), "in.jsonl", "--report", "r.html", "--min-score", "0")
+    title, shown = rendered("r.html")
+    assert title != "ran" and "<script" not in shown and "onerror" in shown and shown.count("<img") == 2
+    assert shown.count("<article") == 50 and "1 to 50 of 120" in shown
+    assert all(part in shown for part in ('class="box"', 'class="box golden"', "image to text", "text to image"))
+
+
+def test_a_dialogue_report_has_explanations_labels_and_gates(cli, trained, dialogues):
+    runs = ["--explainer", trained("moses"), "--classifier", trained("emotion")]
+    cli("explain-and-classify", dialogues, *runs, "--report", "r.html")
+    page = Path("r.html").read_text()
+    assert page.count("<template>") == 24 and not re.search(r'(src|href)="(?!data:)', page)
+    assert all(part in page for part in ("gates open", "audio <meter", "fear <meter", "gold: joy", "GOLD3"))
+
+
+def test_a_test_report_has_scores_curves_the_matrix_and_the_worst_first(cli, trained):
+    cli("test", shutil.copytree(trained("emotion"), "run"), "--split", "val", "--report", "r.html")
+    page = Path("r.html").read_text()
+    assert all(part in page for part in ("95 % interval", "baseline: majority", "gold ↓ predicted →", "<polyline"))
+    rows = {row["id"]: row for row in helpers.read_lines(Path("run/val/predictions.jsonl"))}
+    chances = [
+        rows[id]["scores"]["emotion"][rows[id]["gold"]["labels"]["emotion"]]
+        for id in re.findall("<header>(.*?)<", page)
+    ]
+    assert len(chances) == 5 and chances == sorted(chances)
+
+
+def test_records_draw_themselves_and_convert_to_a_dataframe():
+    dialogue = ss.Dialogue(
+        [(ATTACK, ATTACK)], explanation=ATTACK, labels={ATTACK: ATTACK}, extra={"gates": {ATTACK: 1}}
+    )
+    assert "<script" not in dialogue._repr_html_() and "&lt;script" in dialogue._repr_html_()
+    assert "a <mark>bus</mark>" in ss.Post("a bus", targets=[ss.Span(2, 5, "bus")])._repr_html_()
+    frame = ss.Records([ss.Post("a", labels={"sarcasm": 1}), ss.Post("b", labels={"sarcasm": 0})]).to_dataframe()
+    assert frame["labels.sarcasm"].tolist() == [1, 0]

@@ -1,0 +1,211 @@
+"""The same content gives the same records, however it was saved."""
+
+import csv
+import io
+import json
+from pathlib import Path
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sarcasm_suite as ss
+
+ROWS = [
+    ["dialogue_id", "speaker", "text", "sarcasm"],
+    ["007", "Zoë", "NA", ""],
+    ["007", "Ravi", 'Say "café", twice;\nplease', "1"],
+    ["8", "Asha", "null", "0"],
+]
+EXPECTED = [
+    ("007", [("Zoë", "NA"), ("Ravi", 'Say "café", twice;\nplease')], {"sarcasm": 1}),
+    ("8", [("Asha", "null")], {"sarcasm": 0}),
+]
+
+
+def table(rows=ROWS, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows(rows)
+    return text.getvalue()
+
+
+def read(content, name="data.csv", **options):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return ss.read(name, **options)
+
+
+def gist(records):
+    return [(each.id, each.turns, each.labels) for each in records]
+
+
+SAVED = {
+    "plain": table(),
+    "byte-order mark": table().encode("utf-8-sig"),
+    "UTF-16": table(delimiter="\t").encode("utf-16"),
+    "UTF-16 without a mark": table().encode("utf-16-be"),
+    "Windows-1252": table().encode("cp1252"),
+    "CRLF": table().replace("\n", "\r\n"),
+    "CR": table().replace("\n", "\r"),
+    "semicolons": table(delimiter=";"),
+    "Excel's hint": "sep=;\n" + table(delimiter=";"),
+    "pipes": table(delimiter="|"),
+    "all quoted": table(quoting=csv.QUOTE_ALL),
+    "empty rows": table([ROWS[0], [], ROWS[1], [""] * 4, *ROWS[2:], []]),
+    "title": table([["Chats, exported"], [], *ROWS]),
+    "empty columns": table([["", *row, ""] for row in ROWS]),
+    "synonyms": table([[" Conversation ", "SPEAKER", "Utterance", "Is Sarcastic"], *ROWS[1:]]),
+    "interleaved": table([ROWS[0], ROWS[1], ROWS[3], ROWS[2]]),
+    "id only where it changes": table([*ROWS[:2], ["", *ROWS[2][1:]], ROWS[3]]),
+    "repeated header": table([*ROWS[:3], ROWS[0], ROWS[3]]),
+    "numbered turns": table(
+        [[*row, turn] for row, turn in zip([ROWS[n] for n in (0, 2, 1, 3)], ["turn", 10, 9, 1], strict=True)]
+    ),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_one_turn_a_row(way):
+    assert gist(read(SAVED[way])) == EXPECTED
+
+
+def test_xlsx_is_recognised_by_content():
+    book = openpyxl.Workbook()
+    for row in (["Chats"], [], ROWS[0], ROWS[1], [*ROWS[2][:3], True], [8.0, "Asha", "null", 0]):
+        book.active.append(row)
+    book.save("chats.bin")
+    assert gist(ss.read("chats.bin")) == EXPECTED
+    book.copy_worksheet(book.active)
+    book.save("chats.xlsx")
+    with pytest.raises(ss.SarcasmError, match="several sheets"):
+        ss.read("chats.xlsx")
+
+
+def test_labels_however_they_are_spelt():
+    spellings = ["1", "1.0", "TRUE", " Yes", "0", "0,0", "false", "No", "Anger", "007", "NA", ""]
+    records = read(table([["tweet", "humor"], *(["x", each] for each in spellings)]))
+    assert [r.labels and r.labels["humour"] for r in records] == [1] * 4 + [0] * 4 + ["anger", "007", "na", None]
+
+
+def test_without_a_dialogue_id_every_labelled_turn_is_a_record():
+    records = read("speaker,text,humour\nA,one,1\nB,two,\nA,three,0\n")
+    assert [(len(each.turns), each.labels) for each in records] == [(1, {"humour": 1}), (3, {"humour": 0})]
+    assert [each.transcript for each in read("speaker,text\nA,one\nB,two\n")] == ["A: one\nB: two"]
+
+
+def test_one_dialogue_a_row():
+    turns = [("A", "Hi"), ("B", "Oh, great")]
+    for header, row in (
+        (["dialogue"], ["A: Hi\nB: Oh, great"]),
+        (["turns"], [json.dumps([{"speaker": s, "text": t} for s, t in turns])]),
+        (["context", "speaker", "text"], ["A: Hi", "B", "Oh, great"]),
+    ):
+        (record,) = read(table([[*header, "explanation", "note"], [*row, "B is rude", "mine"]]))
+        assert (record.turns, record.explanation, record.extra) == (turns, "B is rude", {"note": "mine"})
+
+
+def test_an_explanation_copied_down_belongs_to_the_dialogue():
+    (record,) = read("chat,speaker,text,explanation\n1,A,Hi,rude\n1,B,Great,rude\n")
+    assert len(record.turns) == 2 and record.explanation == "rude"
+
+
+def test_posts_tell_not_annotated_from_none():
+    records = read("Tweet,Targets,boxes\nLovely train,train,1 2 3 4; 5 6 7 8\nHello,[],[]\nBye,,\n")
+    assert [each.targets for each in records] == [[ss.Span(7, 12, "train")], [], None]
+    assert [each.boxes for each in records] == [[ss.Box((1, 2, 3, 4)), ss.Box((5, 6, 7, 8))], [], None]
+
+
+def test_a_script_s_tsv_keeps_its_quotation_marks():
+    for texts in (['"Great" he said', "fine"], ['"open', "middle", 'close"']):
+        records = read("id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts)), "data.tsv")
+        assert [each.text for each in records] == texts
+
+
+def test_columns_can_be_mapped():
+    (post,) = read("Body,text,Stance\nhello,other,For\n", columns={"text": "body", "labels.stance": "Stance"})
+    assert (post.text, post.labels, post.extra) == ("hello", {"stance": "for"}, {"column text": "other"})
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("who,words\nA,b\n", "no text column.*who, words.*--columns"),
+        ("tweet,sentence\na,b\n", "'tweet' and 'sentence' could each be the text"),
+        ("text,text\na,b\n", "stands twice"),
+        ("id,text\n1,Oh, great\n", "line 2, id 1: it has 3 cells"),
+        ("text\nOh, great\n", "line 2.*2 cells"),
+        ("id,text,sarcasm\n1,Oh great\n2,b,1\n", "line 2.*2 cells"),
+        ('id,text\n1,fine\n2,"open\n3,lost\n', "line 3: a quotation mark is unbalanced"),
+        ("text\né\n".encode() + "é\n".encode("cp1252"), "line 3: this line isn't UTF-8"),
+        ("id,text\n1,a\n1,b\n", "line 3, id 1: an earlier record has the same id"),
+        ("text,targets\nthe bus or the bus,bus\n", "stands 2 times"),
+        ("id,text\n", "no records"),
+        ("", "no records"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "not a text file"),
+        ("text\n" + "x" * 1_000_001, "over the limit"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_what_is_ambiguous_or_broken_is_named(content, message):
+    with pytest.raises(ss.SarcasmError, match=message):
+        read(content)
+
+
+texts = st.text(
+    st.characters(exclude_categories=["Cs", "Cc"], exclude_characters="\ufeff\ufffe\uffff", include_characters="\n\t")
+    | st.sampled_from("=+-@'\",;:[{")
+)
+tidy = texts.map(str.strip)
+
+
+@given(
+    st.lists(st.lists(st.tuples(tidy, tidy), min_size=1, max_size=3), min_size=1, max_size=3),
+    st.sampled_from(["csv", "tsv", "json", "jsonl", "xlsx"]),
+)
+def test_dialogues_come_back_as_they_were_written(dialogues, suffix):
+    records = [
+        ss.Dialogue(turns, id=f"={n}", labels={"emotion": "joy"}, start=1.5) for n, turns in enumerate(dialogues)
+    ]
+    ss.write(records, f"out.{suffix}")
+    assert ss.read(f"out.{suffix}") == records
+
+
+@given(st.lists(texts.filter(bool), min_size=1, max_size=4), st.sampled_from(["csv", "tsv", "json", "jsonl"]))
+def test_posts_come_back_as_they_were_written(texts, suffix):
+    records = [
+        ss.Post(text, id=str(n), targets=[ss.Span(0, 1, text[0], 0.5)], boxes=[]) for n, text in enumerate(texts)
+    ]
+    ss.write(records, f"out.{suffix}")
+    assert ss.read(f"out.{suffix}") == records
+
+
+@given(
+    st.lists(
+        st.sampled_from([*'{}[]",:\n\t 1', "text", "turns", '"id"', '"turns"', '"text"', "null", "IMGID:1\n", "A: b"])
+    ).map("".join)
+    | st.binary()
+)
+def test_any_input_gives_records_or_our_error(content):
+    try:
+        assert all(isinstance(each, ss.Post | ss.Dialogue) for each in read(content, "anything"))
+    except ss.SarcasmError as error:
+        assert "anything" in str(error)
+
+
+def test_text_is_never_written_as_a_formula():
+    post = ss.Post("=1+1", id="@a", extra={"+note": "-x"})
+    ss.write([post], "out.csv")
+    ss.write([post], "out.xlsx")
+    assert Path("out.csv").read_text("utf-8-sig") == '"id","text","\'+note"\n"\'@a","\'=1+1","\'-x"\n'
+    assert {cell.data_type for row in openpyxl.load_workbook("out.xlsx").active for cell in row} == {"s"}
+
+
+def test_a_written_file_is_complete_or_absent(tmp_path):
+    def failing():
+        yield ss.Post("a")
+        raise OSError("No space left on device")
+
+    for name in ("out.jsonl", "out.csv", "out.xlsx"):
+        with pytest.raises(OSError, match="No space"):
+            ss.write(failing(), name)
+    assert list(tmp_path.iterdir()) == []

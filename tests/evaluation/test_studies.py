@@ -1,0 +1,67 @@
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from sarcasm_suite.config import recipes
+from sarcasm_suite.evaluation import intervals
+
+
+@pytest.fixture(autouse=True)
+def few_resamples(monkeypatch):
+    monkeypatch.setattr(intervals, "RESAMPLES", 5)
+
+
+def table(folder="out"):
+    with Path(folder, "table.csv").open() as file:
+        return {row["name"]: row for row in csv.DictReader(file)}
+
+
+@pytest.mark.parametrize("name", recipes("studies"))
+def test_every_shipped_study_runs(cli, tiny, trained, dialogues, name):
+    plan = yaml.safe_load(recipes("studies")[name].read_text())
+    flags = tiny(plan["kind"], model__modalities=None, trainer__limit_train_batches=1, checkpoint_minutes="null")
+    if plan["kind"] == "moses" and not shutil.which("espeak-ng"):
+        pytest.skip("needs espeak-ng")
+    for each in plan.get("inputs", ()):
+        flags += ["--input", f"{each}={trained('moses') if each in ('maf', 'moses') else dialogues}"]
+    cli("study", name, *flags, "--seeds", "0", "--out", "out")
+    rows = table()
+    assert list(rows) == [row["name"] for row in plan["rows"]]
+    assert all(row["seeds"] == "1" and not row["note"] for row in rows.values())
+    assert all(any(row[f"{score} mean"] for score in plan["scores"]) for row in rows.values())
+
+
+def test_a_study_marks_survives_and_skips(cli, tiny, dialogues):
+    rows = [
+        {"name": "=50% <b>_&|", "config": {"model": {"modalities": []}}, "published": {"rouge1": 36.88}},
+        {"name": "bad", "config": {"model": {"fusion_layer": 9, "modalities": ["audio"]}}},
+        {"name": "video", "config": {"model": {"modalities": ["video"], "require": ["video"]}}},
+        {"name": "waits", "config": {"init": "$other"}},
+    ]
+    Path("s.yaml").write_text(yaml.dump({"kind": "moses", "scores": ["rouge1"], "seeds": [0, 1], "rows": rows}))
+    data = shutil.copytree(dialogues.parent, "data") / Path(dialogues.name)
+    data.write_text(data.read_text().replace('"video"', '"other"'))
+    command = [
+        "study",
+        "s.yaml",
+        "--out",
+        "out",
+        *tiny("moses", data__root=data, model__modalities=None, model__fusion_layer=None),
+    ]
+    cli(*command, status=1)
+    first, bad, video, waits = table().values()
+    assert (
+        first["name"] == "'=50% <b>_&|"
+        and first["seeds"] == "2"
+        and first["rouge1 sd"]
+        and first["rouge1 published"] == "36.88"
+    )
+    assert bad["note"].startswith("failed") and video["note"].startswith("not run: requires video")
+    assert waits["note"] == "not run: needs --input other=PATH" and not video["rouge1 mean"]
+    assert r"=50\% $<$b$>$\_\&$|$ & " in Path("out/table.tex").read_text()
+    assert r"| =50% \<b\>_\&\| | " in Path("out/table.md").read_text()
+    assert "Epoch" not in cli(*command, status=1).err
+    assert "trained with another --model.lr" in cli(*command, "--model.lr", "0.5", status=2).err

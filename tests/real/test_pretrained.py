@@ -1,0 +1,50 @@
+"""Real pretrained weights and tokenizers."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+import helpers
+import sarcasm_suite as ss
+from sarcasm_suite.data import sample
+
+pytestmark = pytest.mark.real
+
+
+def test_fusion_leaves_pretrained_bart_s_encoding_nearly_as_it_was():
+    model, data = ss.MOSES(), ss.DialogueDataModule()
+    model.prepare(data)
+    batch = model.eval().collator()([each for each in model.records(data, "train") if each.video][:4])
+    with torch.no_grad():
+        fused, plain = (model.network.encode(each) for each in (batch, batch._replace(clips={}, spoken=None)))
+    assert 0.99 < torch.cosine_similarity(fused, plain, dim=-1)[batch.mask].mean() < 1
+
+
+@pytest.mark.parametrize("encoder", ["google-bert/bert-base-uncased", "distilbert/distilroberta-base"])
+def test_real_tokenizers_give_every_word_a_vector_and_keep_text_as_text(encoder):
+    model = ss.MSTI(encoder, use_image=False)
+    model.prepare(ss.PostDataModule(sample.folder("posts")))
+    text = model.collator()([ss.Post("a [SEP] </s> \u2060 🙄 वाह")]).text
+    assert (text.ids == model.tokenizer.suffix[0]).sum() == 1 and len(text.firsts.unique()) == 10
+    assert model.tokenizer.suffix[0] not in model.tokenizer.pieces("[SEP] </s>").ids
+
+
+def test_another_spelling_is_usually_among_a_word_s_nearest(real_data):
+    script = [sys.executable, helpers.ROOT / "benchmarks/pronunciation.py", real_data("wits")]
+    assert float(subprocess.run(script, capture_output=True, text=True, check=True).stdout.split()[0]) >= 85
+
+
+def test_the_demo_s_outputs_are_sensible(cli):
+    assert "made up" in cli("demo").out and Path("runs/demo.html").is_file()
+    assert "Training" not in cli("demo").err and not list(Path("runs").rglob("*.ckpt"))
+    typed = "Asha: I cooked tonight.\nRavi: Wonderful, I had missed the fire brigade.\n"
+    row = json.loads(helpers.run_command("explain-and-classify", "-", input=typed).stdout)
+    assert (
+        row["explanation"].startswith("Ravi mocks Asha") and row["labels"]["sarcasm"] == 1 and len(row["labels"]) == 3
+    )
+    post = ss.load("runs/demo-msti").identify("Lovely, another on-time train", "runs/demo-train.png")
+    assert [span.text for span in post.targets] == ["train"] and post.boxes
