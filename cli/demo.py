@@ -33,8 +33,10 @@ def main(argv: Sequence[str]) -> None:
     results, report = demo.try_out(out), out / "demo.html"
     note = '<p class="note">From small models trained on a made-up sample.</p>'
     with prediction_report(report, "sarcasm-suite demo", note) as add:
-        for record in (*results.posts, *results.dialogues):
-            add(record)
+        for post in results.posts:
+            add(post)
+        for dialogue in results.dialogues:
+            add(dialogue)
     for records in results:
         print()
         _output.emit(records, None, as_table=True)

@@ -34,9 +34,8 @@ def main(argv: Sequence[str]) -> None:
         flags["model.explanations"] = flags.pop("explanations")
     flags |= {f"data.{name}": value for name, value in reading_flags(args).items()}
 
-    from pytorch_lightning.utilities import rank_zero_only
-
     from sarcasm_suite import config, fitting
+    from sarcasm_suite.training.devices import is_first_process
 
     request = config.Request(args.kind, args.config, flags, args.trust_code, args.allow_gtts)
     if args.help_all:
@@ -46,7 +45,7 @@ def main(argv: Sequence[str]) -> None:
     else:
         _process.keep_freed_memory()
         run = fitting.fit(request, args.out, resume=args.resume, overwrite=args.overwrite)
-        if rank_zero_only.rank == 0:
+        if is_first_process():
             record, folder = run.record(), shlex.quote(str(run.folder))
             _output.show_scores(record["validation"], f"Validation, epoch {record['best_epoch']}")
             following = f"test {folder}" if "test" in record["checksums"] else f"predict {folder} --text '...'"

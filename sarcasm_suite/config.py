@@ -159,7 +159,7 @@ def _require_trust(request: Request, stored: Mapping[str, Any]) -> None:
 def _parse(kind: str, values: Mapping[str, Any]) -> dict[str, Any]:
     parser = make_parser(kind)
     known = dict(flatten(parser.get_defaults().as_dict()))
-    parsed = {}
+    parsed: dict[str, Any] = {}
     for name, value in values.items():
         owner = next((each for each in _FREE_FORM if name.startswith(f"{each}.") and each in known), None)
         if owner:  # one key of a mapping, as in --model.architecture.dropout 0.2

@@ -15,7 +15,6 @@ import pytorch_lightning as pl
 import torch
 from filelock import FileLock
 from pytorch_lightning.loggers import CSVLogger
-from pytorch_lightning.utilities import rank_zero_only
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from sarcasm_suite import __version__
@@ -28,7 +27,7 @@ from sarcasm_suite.data.names import task_name
 from sarcasm_suite.errors import SarcasmError, some
 from sarcasm_suite.runs import Run, describe_model, module_class, open_module
 from sarcasm_suite.training import callbacks
-from sarcasm_suite.training.devices import choose_device, has_fast_bf16
+from sarcasm_suite.training.devices import choose_device, has_fast_bf16, is_first_process
 from sarcasm_suite.training.module import TaskModule
 
 _FOLDER_FOR_CHILDREN = "SARCASM_RUN_FOLDER"  # Lightning starts further processes by running the command again
@@ -42,7 +41,7 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
     Example:
         >>> fit(Request("moses", ["cpu"], {"data.root": "data/wits"}), "runs/moses")
     """
-    leader = rank_zero_only.rank == 0
+    leader = is_first_process()
     run = Run(Path(out)) if out else _default_run(request, resume or overwrite)
     resuming = resume and run.exists() and "kind" in run.record()
     if leader:
@@ -90,7 +89,7 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
 
 def _default_run(request: Request, reuse: bool) -> Run:
     """``runs/<task>``, or ``runs/<task>-2`` and so on. --resume and --overwrite mean the last of those."""
-    if rank_zero_only.rank and _FOLDER_FOR_CHILDREN in os.environ:
+    if not is_first_process() and _FOLDER_FOR_CHILDREN in os.environ:
         return Run(Path(os.environ[_FOLDER_FOR_CHILDREN]))
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise SarcasmError("Processes that are launched together need --out, so that they agree on the folder.")

@@ -50,7 +50,7 @@ def with_hints(
         )
     inputs = [for_explainer(explainer, record) for record in records]
     keys = [_key(each) for each in inputs]
-    hints: dict[str, str | Broken] = {key: hint for key in keys if (hint := _cached(folder, key)) is not None}
+    hints: dict[str, str | Broken] = {key: text for key in keys if (text := _cached(folder, key)) is not None}
     missing = {key: each for key, each in zip(keys, inputs, strict=True) if key not in hints}
     progress = Progress("Explaining", len(missing))
     for window in windows(missing):

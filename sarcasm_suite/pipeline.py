@@ -126,7 +126,7 @@ class ExplainAndClassify:
         report(remarks)
 
     def _chosen(self, records: Iterable[Any], remarks: Counter[str]) -> Iterator[Record | Broken]:
-        wanted, speakers, found = self.speaker and self.speaker.casefold(), set(), False
+        wanted, speakers, found = self.speaker and self.speaker.casefold(), set[str](), False
         for position, item in enumerate(records, 1):
             record = item if isinstance(item, Dialogue | Post | Broken) else make_dialogue(item)
             record = replace(record, id=record.id or str(position))

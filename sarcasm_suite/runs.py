@@ -157,6 +157,7 @@ def describe_model(source: str | os.PathLike[str], kinds: tuple[str, ...] = tupl
 
 def open_module(source: str | os.PathLike[str], kinds: tuple[str, ...] = tuple(_CLASSES), **permissions: Any) -> Any:
     """The trained LightningModule, on the CPU and in eval mode."""
+    from transformers import PreTrainedModel
     from transformers.initialization import no_init_weights
 
     from sarcasm_suite.training import model_folder
@@ -167,7 +168,7 @@ def open_module(source: str | os.PathLike[str], kinds: tuple[str, ...] = tuple(_
             folder = path if path.is_dir() else None
             module = module_class(stored["kind"]).restore(stored["options"], stored["spec"], folder, **permissions)
         for part in module.modules():
-            if hasattr(part, "tie_weights"):
+            if isinstance(part, PreTrainedModel):
                 part.tie_weights()
         if path.is_dir():
             model_folder.load_weights(module.network, path / model_folder.WEIGHTS)

@@ -18,6 +18,7 @@ model:
   target_bias: 0.0
   box_threshold: 0.5
   nms_iou: 0.4
+  box_voting: false
   lr: 1.0e-4
   pretrained_lr: 1.0e-5
   backbone_lr: null

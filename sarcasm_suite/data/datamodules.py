@@ -117,8 +117,9 @@ class RecordDataModule(pl.LightningDataModule):
 
     def state_dict(self) -> dict[str, Any]:
         assert self.trainer is not None
-        progress = self.trainer.fit_loop.epoch_loop.batch_progress
-        return {"epoch": self.trainer.fit_loop.epoch_progress.current.started - 1, "done": progress.current.processed}
+        loop: Any = self.trainer.fit_loop
+        epoch, batch = loop.epoch_progress.current, loop.epoch_loop.batch_progress.current
+        return {"epoch": epoch.started - 1, "done": batch.processed}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self._resume_at = (state_dict["epoch"], state_dict["done"])

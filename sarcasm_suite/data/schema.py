@@ -95,7 +95,7 @@ def take_turns(rest: dict[str, Any]) -> list[Turn]:
     elif "speaker" in rest or "context" in rest:
         context, speaker = _take(rest, "context", _turns) or [], _take(rest, "speaker", values.prose)
         text = _take(rest, "text", values.prose) or ""
-        turns = context + ([Turn(speaker, text)] if speaker or not text else parse_turns(text))
+        turns = context + ([Turn(speaker or "", text)] if speaker or not text else parse_turns(text))
     else:
         turns = _take(rest, "text", _turns) or [Turn("", "")]
     if not turns:
@@ -178,7 +178,7 @@ def _turns(value: Any, field: str) -> list[Turn]:
     items = _structured(value)
     if not isinstance(items, list):
         return parse_turns(values.prose(value, field))
-    turns = []
+    turns: list[Turn] = []
     for item in items:
         if isinstance(item, dict):
             turn = {known: item[name] for name, known in names.match(item, {}).items()}

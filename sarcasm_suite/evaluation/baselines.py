@@ -58,7 +58,8 @@ def fixed_box(train: Sequence[Post], records: Sequence[Post]) -> list[Post]:
     from sarcasm_suite.data.pictures import picture_size
 
     def size(post: Post) -> np.ndarray:
-        return np.array(picture_size(post.picture_source) * 2)
+        assert post.picture_source is not None
+        return np.tile(picture_size(post.picture_source), 2)
 
     boxed = [post for post in _having(train, "image") if post.boxes]
     shares = np.array([box.box / size(post) for post in boxed for box in post.boxes or () if box.area])

@@ -46,7 +46,8 @@ def evaluate(
     config = run.config() if run else {}
     stored = {name: value for name, value in config.get("data", {}).items() if name in _DATA_OPTIONS}
     options = (stored if not (data or {}).get("root") else {"features": stored.get("features")}) | dict(data or {})
-    predictor = load(source, **loading | {"features": loading.get("features") or options.get("features")})
+    loading["features"] = loading.get("features") or options.get("features")
+    predictor = load(source, **loading)
     module = predictor.module
     if not run and not options.get("root") and not module.spec["sample"]:
         raise SarcasmError(f"{source} is a model without its run, so say what to test it on with --data.root DATA.")

@@ -31,7 +31,8 @@ _SILENCE, _FLOOR = 1e-3, 1e-8  # shares of the loudest frame's and band's power
 def find_words(text: str) -> Iterator[tuple[int, int, str]]:
     """The start, end and spoken form of each word."""
     for found in _WORD.finditer(text):
-        yield *found.span(), unicodedata.normalize("NFC", found[0].lower().replace("’", "'"))[:_LONGEST_WORD]
+        spoken = unicodedata.normalize("NFC", found[0].lower().replace("’", "'"))
+        yield found.start(), found.end(), spoken[:_LONGEST_WORD]
 
 
 class Pronouncer:

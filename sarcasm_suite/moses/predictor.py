@@ -20,7 +20,6 @@ from sarcasm_suite.moses.batches import DialogueBatch
 from sarcasm_suite.moses.blocks import GIF
 from sarcasm_suite.moses.module import MOSES
 from sarcasm_suite.training.dialogue_text import count_cuts
-from sarcasm_suite.training.linear import FastLinears
 from sarcasm_suite.training.predictor import Predictor
 
 
@@ -41,7 +40,6 @@ class Explainer(Predictor[MOSES]):
         if self.precision == "int8" and module.device.type != "cpu":
             raise SarcasmError("int8 runs on the CPU. Pass --device cpu, or use --precision bf16.")
         module.store.frame_encoder.device = module.device
-        self._linears = FastLinears(self.precision)
 
     def explain(
         self,

@@ -18,6 +18,7 @@ _IGNORE_IOU = 0.5
 _NEAR_RATIO = 4.0
 _LARGEST_LOG_RATIO = 6.0
 _BEFORE_NMS = 300
+_VOTES_SCALE = 3.0  # maps a total of votes into 0 to 1, and doesn't change their order
 
 
 class GoldBoxes(NamedTuple):
@@ -66,11 +67,12 @@ class Anchors(nn.Module):
         super().__init__()
         self.near, self.box_loss = assignment == "near", box_loss
         self.reach = 2.0 if self.near else 1.0  # how many cells a centre can range over
-        shapes, sides, priors, starts = torch.tensor(sizes, dtype=torch.float32), [], [], []
+        shapes, sides, starts = torch.tensor(sizes, dtype=torch.float32), [], []
+        priors: list[Tensor] = []
         for stride, own in zip(STRIDES, shapes.split(ANCHORS_A_SCALE), strict=True):
             side = image_size // stride
             row, column, size = torch.cartesian_prod(*map(torch.arange, (side, side, ANCHORS_A_SCALE))).T
-            starts += [sum(map(len, priors)) + index for index in range(ANCHORS_A_SCALE)]
+            starts += [sum(len(each) for each in priors) + index for index in range(ANCHORS_A_SCALE)]
             sides += [side] * ANCHORS_A_SCALE
             priors.append(torch.column_stack([column, row, torch.full_like(row, side), own[size]]))
         tensors = {"sizes": shapes, "size_sides": torch.tensor(sides), "size_starts": torch.tensor(starts)}
@@ -133,7 +135,7 @@ class Anchors(nn.Module):
         object_loss = F.binary_cross_entropy_with_logits(raw[..., 4], wanted, counted.float(), reduction="sum")
         return (box_loss + object_loss) / len(raw) / (9 if self.near else 1)  # near has about 9 anchors a box
 
-    def detect(self, raw: Tensor, lowest_score: float, nms_iou: float, most: int) -> list[Tensor]:
+    def detect(self, raw: Tensor, lowest_score: float, nms_iou: float, most: int, voting: bool = False) -> list[Tensor]:
         """For each picture, [box, 5] corners and scores, best first."""
         found = []
         for own in raw:
@@ -141,8 +143,20 @@ class Anchors(nn.Module):
             corners = self.decode(own[anchor], self.priors[anchor]).clamp(0, 1)
             real = (scores >= lowest_score) & (ops.box_area(corners) > 0)
             corners, scores = corners[real], scores[real]
+            if voting:
+                corners, scores = vote(corners, scores)
             found.append(torch.column_stack([corners, scores])[ops.nms(corners, scores, nms_iou)[:most]])
         return found
+
+
+def vote(corners: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
+    """Move each box to the weighted mean of those that agree with it, and score it by their total.
+
+    A large target's objectness is spread thinly over many cells, so by its best cell alone it ranks too low.
+    """
+    weights = (ops.box_iou(corners, corners) > _IGNORE_IOU) * scores
+    total = weights.sum(1)
+    return weights @ corners / total[:, None], 1 - (-total / _VOTES_SCALE).exp()
 
 
 def _iou(first: Tensor, second: Tensor) -> Tensor:

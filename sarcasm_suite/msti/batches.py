@@ -20,7 +20,9 @@ _MOST_PIECES_A_WORD = 24
 _LEAST_LEFT = 0.6  # a move that leaves less of any box than this is not made
 
 # No flips, rotations or mosaics: many targets are writing in the picture, and the text refers to this picture.
-_MOVE = v2.RandomAffine(degrees=0, translate=(0.1, 0.1), scale=(0.7, 1.25), interpolation=Image.BILINEAR, fill=114)
+_MOVE = v2.RandomAffine(
+    degrees=0, translate=(0.1, 0.1), scale=(0.7, 1.25), interpolation=v2.InterpolationMode.BILINEAR, fill=114
+)
 _RECOLOUR = v2.ColorJitter(brightness=0.3, contrast=0.3, saturation=0.3)
 
 

@@ -71,6 +71,7 @@ class MSTI(TaskModule):
         target_bias: float | None = None,
         box_threshold: float | None = None,
         nms_iou: float = 0.4,
+        box_voting: bool = True,
         lr: float = 1e-3,
         pretrained_lr: float = 4e-5,
         backbone_lr: float | None = 2e-4,
@@ -110,6 +111,7 @@ class MSTI(TaskModule):
             target_bias: Higher values mark more words. null chooses it on validation data.
             box_threshold: The lowest score of a box that is shown. null chooses it on validation data.
             nms_iou: Of boxes that overlap more than this, only the best is kept.
+            box_voting: Before that, boxes that agree are averaged and their scores added up.
             lr: The learning rate of new weights.
             pretrained_lr: The learning rate of the text encoder.
             backbone_lr: The learning rate of a pretrained backbone. null uses pretrained_lr.
@@ -166,7 +168,9 @@ class MSTI(TaskModule):
         rows = batch.pictures.rows.tolist()
         if self.network.anchors is not None:
             with torch.autocast(self.device.type, enabled=False):
-                found = self.network.anchors.detect(raw, _LOWEST_SCORE, self.options.nms_iou, _MOST_BOXES)
+                found = self.network.anchors.detect(
+                    raw, _LOWEST_SCORE, self.options.nms_iou, _MOST_BOXES, self.options.box_voting
+                )
             for row, boxes, (width, height) in zip(rows, found, batch.pictures.sizes.tolist(), strict=True):
                 findings[row] = findings[row]._replace(
                     boxes=boxes.cpu() * torch.tensor([width, height, width, height, 1])

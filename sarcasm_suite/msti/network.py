@@ -86,7 +86,7 @@ class MSTINetwork(nn.Module):
             self.neck = Neck(backbone.channels, options.neck_width)
             self.head = Head(self.neck.channels)
             self.anchors = Anchors(anchor_sizes, options.image_size, options.assignment, options.box_loss)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, batch: PostBatch, attention: bool = False) -> Output:
         pictures, text = batch.pictures, batch.text

@@ -56,5 +56,5 @@ class Identifier(Predictor[MSTI]):
     def _run(self, records: list[Post], batch: PostBatch) -> list[Post]:
         return [
             replace(post, boxes=post.boxes and [box for box in post.boxes if (box.score or 0) >= self.min_score])
-            for post in self.module.annotate(records, self.module.infer(batch, self.details))
+            for post in self.module.annotate(records, self._infer(batch, self.details))
         ]

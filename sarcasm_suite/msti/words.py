@@ -36,7 +36,7 @@ class Word(NamedTuple):
 def split_words(text: str) -> list[Word]:
     """Invisible characters are no words. A text with no words has one empty word, so that it can be encoded."""
     words = [
-        Word(*found.span(), _PLACEHOLDERS.get(found.lastgroup or "") or _normalise(found[0]))
+        Word(found.start(), found.end(), _PLACEHOLDERS.get(found.lastgroup or "") or _normalise(found[0]))
         for found in _WORD.finditer(text)
     ]
     return words or [Word(0, 0, "")]

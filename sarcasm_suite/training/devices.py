@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 import torch
 from lightning_utilities.core.apply_func import apply_to_collection
+from pytorch_lightning.utilities import rank_zero_only
 
 from sarcasm_suite.errors import SarcasmError
 
@@ -24,6 +25,11 @@ def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+
+
+def is_first_process() -> bool:
+    """Whether this process is the one that writes and speaks, as far as its launcher's environment says."""
+    return getattr(rank_zero_only, "rank", 0) == 0
 
 
 def moved(batch: T, device: Any) -> T:

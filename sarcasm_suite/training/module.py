@@ -137,7 +137,7 @@ class TaskModule(pl.LightningModule, ABC):
             raise SarcasmError(f"{data.root or 'The data'} has no train split; it has {some(data.splits)}.")
         fresh = not self.spec
         if fresh:
-            inherited = self.start_from.spec if self.start_from else {"sample": data.is_sample}
+            inherited: dict[str, Any] = self.start_from.spec if self.start_from else {"sample": data.is_sample}
             self.spec.update(self._inspect(data), sample=data.is_sample and inherited["sample"])
             self.spec["trained_on"] = sorted(
                 {*inherited.get("trained_on", ()), *map(text_key, self.gold(data.splits["train"]))}
@@ -209,10 +209,13 @@ class TaskModule(pl.LightningModule, ABC):
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def on_fit_start(self) -> None:
-        if self.device.type == "cpu" and self.trainer.precision.startswith("bf16"):
-            for part, _ in self._pretrained_rates():
-                if isinstance(part, PreTrainedModel):  # the CPU's fused attention has a slow bf16 backward pass
-                    part.set_attn_implementation("eager")
+        self.choose_attention(self.device, self.trainer.precision.startswith("bf16"))
+
+    def choose_attention(self, device: torch.device, bf16: bool) -> None:
+        """Fused attention, except for bf16 on a CPU, where it is up to 20 times slower on short texts."""
+        for part, _ in self._pretrained_rates():
+            if isinstance(part, PreTrainedModel) and device.type == "cpu" and bf16:
+                part.set_attn_implementation("eager")
 
     def training_step(self, batch: Indexed[Any], _index: int) -> torch.Tensor:
         loss = self.loss(batch.batch)

@@ -15,6 +15,7 @@ from sarcasm_suite.data.problems import Broken, refuse
 from sarcasm_suite.data.records import Kind, Records
 from sarcasm_suite.errors import require_positive, unknown
 from sarcasm_suite.training.devices import choose_device, moved
+from sarcasm_suite.training.linear import FastLinears
 from sarcasm_suite.training.module import TaskModule
 
 M = TypeVar("M", bound=TaskModule)
@@ -45,6 +46,8 @@ class Predictor(Generic[M]):
         module._require_network()
         self.module = module if device is None else module.to(choose_device(device))
         self.precision, self.batch_size = str(precision), batch_size or self.BATCH_SIZE
+        module.choose_attention(module.device, self.precision == "bf16")
+        self._linears = FastLinears(self.precision)
         self.source: Path | None = None  # where it was loaded from
         self.details = False  # whether predictions carry gates or attention maps
 
@@ -94,7 +97,11 @@ class Predictor(Generic[M]):
         return records
 
     def _run(self, records: list[Any], batch: Any) -> list[Any]:
-        return self.module.annotate(records, self.module.infer(batch))
+        return self.module.annotate(records, self._infer(batch))
+
+    def _infer(self, batch: Any, *options: Any) -> list[Any]:
+        with self._linears.applied_to(self.module.network.encoder or torch.nn.Identity()):
+            return self.module.infer(batch, *options)
 
 
 def report(remarks: Counter[str]) -> None:

@@ -108,7 +108,7 @@ def test_a_folder_s_files_are_its_splits():
         saved(f"set/{name}", "text\nhello\n")
     saved("set/README.txt", "About")
     assert [(each.id, each.split) for each in ss.read("set")] == [("train-1", "train"), ("val-1", "val")]
-    with pytest.raises(ss.SarcasmError, match="no test split. It has train, val"):
+    with pytest.raises(ss.SarcasmError, match=r"no test split\. It has train, val"):
         ss.read("set", "test")
     saved("set/train.jsonl", "")
     with pytest.raises(ss.SarcasmError, match="several train files"):

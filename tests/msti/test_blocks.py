@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import sarcasm_suite as ss
 from sarcasm_suite.msti import B2M, M2N, MCE, BiLSTMCRF, Head, LinearTagger
-from sarcasm_suite.msti.anchors import YOLO_SIZES, Anchors, GoldBoxes, fit_sizes
+from sarcasm_suite.msti.anchors import YOLO_SIZES, Anchors, GoldBoxes, fit_sizes, vote
 from sarcasm_suite.msti.words import BEGIN, INSIDE, OUTSIDE, split_words, to_spans, to_tags
 
 
@@ -112,6 +112,12 @@ def test_a_batch_with_no_box_trains_only_objectness(box_loss):
     raw = torch.zeros(2, len(anchors.priors), 5, requires_grad=True)
     anchors.loss(raw, gold([], [])).backward()
     assert (raw.grad[..., 4] > 0).all() and not raw.grad[..., :4].any()
+
+
+def test_weak_boxes_that_agree_outvote_one_that_stands_alone():
+    corners = torch.tensor([[0.0, 0, 8, 10], [0, 0, 11, 10], [20, 20, 22, 22]])
+    voted, scores = vote(corners, torch.tensor([0.2, 0.1, 0.25]))
+    assert voted[:, 2].tolist() == pytest.approx([9, 9, 22]) and 1 > scores[0] == scores[1] > scores[2] > 0
 
 
 def test_fitted_anchors_find_the_sizes_in_the_data():

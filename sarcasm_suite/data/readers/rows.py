@@ -15,7 +15,7 @@ _ROWS_A_GROUP = 50  # a file with no dialogue ids is one long conversation, whic
 
 def read_table(source: Source, table: Table) -> Iterator[Entry]:
     columns = set(table.header)
-    keys = [name for name in ("dialogue_id", "dialogue") if name in columns]
+    keys: list[str] = [name for name in ("dialogue_id", "dialogue") if name in columns]
     by_turn = "text" in columns and not columns & {"turns", "context"} and bool(keys or "speaker" in columns)
     if not by_turn or (source.kind or schema.kind_of(columns)) == "posts":
         yield from _entries(source, table)

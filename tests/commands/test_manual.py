@@ -1,0 +1,71 @@
+"""The README's commands and examples, and the notebooks, on tiny networks under the real ones' names."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+import timm
+from nbclient import NotebookClient
+from PIL import Image
+
+import helpers
+import sarcasm_suite as ss
+from sarcasm_suite import config
+from sarcasm_suite.data import downloads
+
+PAGES = [helpers.ROOT / "README.md", helpers.ROOT / "CONTRIBUTING.md", *sorted(helpers.ROOT.glob("docs/*.md"))]
+
+
+def stand_ins(folder, backbones):
+    """transformers looks for a folder of a model's name before it asks the hub."""
+    for name in ("facebook/bart-base", "FacebookAI/roberta-base", "distilbert/distilroberta-base"):
+        shutil.copytree(backbones["bart" if "bart" in name else "roberta"], folder / name)
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text(encoding="utf-8"))
+
+
+def test_the_readme_s_commands_and_examples(cli, backbones, dialogues, monkeypatch):
+    stand_ins(Path(), backbones)
+    create = timm.create_model
+    monkeypatch.setattr(timm, "create_model", lambda _, pretrained, **options: create("test_resnet", **options))
+    short = {"limit_train_batches": 1, "limit_val_batches": 1}
+    monkeypatch.setattr(config, "_TRAINER_DEFAULTS", config._TRAINER_DEFAULTS | short)
+    monkeypatch.setattr("sarcasm_suite.features.survey.has_espeak", lambda: False)
+    monkeypatch.setitem(downloads.DATA_SETS, "wits", downloads.DataSet("", {}, "Already here."))
+    shutil.copytree(dialogues.parent, "data/wits")
+    Image.new("RGB", (64, 48)).save("platform.jpg")
+
+    commands = [line for block in blocks(PAGES[0], "bash") for line in block.splitlines() if line.startswith("sarcasm")]
+    assert commands[0].startswith("sarcasm demo") and len(commands) > 3
+    for command in commands:
+        assert cli(*shlex.split(command, comments=True)[1:]).out
+    for example in blocks(PAGES[0], "python"):
+        exec(example, {})
+    assert "Training" not in cli("demo").err and not list(Path("runs").glob("demo-*/*.ckpt"))
+
+
+@pytest.mark.parametrize("notebook", sorted(helpers.ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_runs(notebook, trained, backbones):
+    text = notebook.read_text(encoding="utf-8")
+    for task in ("moses", "msti", "sarcasm", "humour", "emotion") if "../runs" in text else ():
+        shutil.copytree(trained(task), f"runs/demo-{task}")
+    stand_ins(Path("notebooks"), backbones)
+    done = NotebookClient(nbformat.reads(text, 4), resources={"metadata": {"path": "notebooks"}}).execute()
+    shown = "".join(str(output.get("data")) for cell in done.cells for output in cell.get("outputs", ()))
+    assert ('class="sarcasm"' if "../runs" in text else "difference") in shown
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_public_names_are_importable_and_documented():
+    reference = (helpers.ROOT / "docs/python.md").read_text(encoding="utf-8")
+    assert [name for name in ss.__all__ if not getattr(ss, name).__doc__ or f"ss.{name}" not in reference] == []
