@@ -160,6 +160,13 @@ class AffectClassifier(TaskModule):
         tasks = {task for record in train for task in record.labels or {}}
         if not counts and tasks and self.task not in tasks:
             raise unknown("--model.task", self.task, tasks)
+        words = [name for name in counts if isinstance(name, str)]
+        if words and counts.keys() - set(words) == {0, 1} and not self.options.classes:
+            ids = [record.id for record in self.gold(train) if record.labels[self.task] in words]
+            raise SarcasmError(
+                f"{self.task} is 0 or 1, but also {some(map(repr, words))} (ids {some(ids)}). Correct those, or "
+                "choose with --model.classes '[0, 1]'."
+            )
         if len(counts) < 2:
             raise SarcasmError(
                 f"A classifier needs two classes of {self.task} in the train split; it has {some(counts) or 'none'}. "

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from typing import Any
 
 from sarcasm_suite.data import limits
@@ -12,7 +13,8 @@ SPLITS = ("train", "val", "test")
 
 _SPLIT_NAMES = {"training": "train", "valid": "val", "validation": "val", "dev": "val", "testing": "test"}
 _TRUTH = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
-_WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9]\d{0,17}))(?:[.,]0+)?")
+_WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9]\d{0,17}))(?:[.,]0+)?(?:e\+?00?)?")
+_FAILED_CELL = re.compile(r"nan|[-+]?inf(inity)?|#(n/a|name\?|[a-z/0]+!)")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -62,7 +64,9 @@ def seconds(value: Any, field: str) -> float:
 def label(value: Any, field: str = "a label") -> Label:
     """1, 1.0, true and Yes are all 1. Any other word is a class name, in lower case."""
     word = (str(value) if isinstance(value, bool) else text(value, field)).strip().lower()
-    if whole := _WHOLE_NUMBER.fullmatch(word):
+    if _FAILED_CELL.fullmatch(word):
+        raise ValueError(f"{field} is {value!r}, which is no class; leave it blank if it isn't annotated")
+    if whole := _WHOLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", word)):
         return int(whole[1])
     return _TRUTH.get(word, word)
 

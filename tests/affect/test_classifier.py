@@ -150,6 +150,8 @@ def test_classes_come_from_the_data_and_gaps_are_named(backbones, dialogues, cap
     assert built(backbones, records, task="emotion", classes=["Joy", "anger"]).classes == ["anger", "joy"]
     with pytest.raises(ss.SarcasmError, match="Did you mean 'emotion'"):
         built(backbones, records, task="emotoin")
+    with pytest.raises(ss.SarcasmError, match=r"0 or 1, but also 'n/a' \(ids d0\)"):
+        built(backbones, [replace(records[0], labels={"sarcasm": "n/a"}), *records[1:]])
 
 
 def test_class_weights_are_the_inverse_shares(backbones, dialogues):

@@ -82,9 +82,9 @@ def test_xlsx_is_recognised_by_content():
 
 
 def test_labels_however_they_are_spelt():
-    spellings = ["1", "1.0", "TRUE", " Yes", "0", "0,0", "false", "No", "Anger", "007", "NA", ""]
+    spellings = ["1", "1.0", "TRUE", " Yes", "1.00e+00", "１", "0", "0,0", "false", "No", "Anger", "007", "NA", ""]
     records = read(table([["tweet", "humor"], *(["x", each] for each in spellings)]))
-    assert [r.labels and r.labels["humour"] for r in records] == [1] * 4 + [0] * 4 + ["anger", "007", "na", None]
+    assert [r.labels and r.labels["humour"] for r in records] == [1] * 6 + [0] * 4 + ["anger", "007", "na", None]
 
 
 def test_without_a_dialogue_id_every_labelled_turn_is_a_record():
@@ -139,6 +139,9 @@ def test_columns_can_be_mapped():
         ("text\né\n".encode() + "é\n".encode("cp1252"), "line 3: this line isn't UTF-8"),
         ("id,text\n1,a\n1,b\n", "line 3, id 1: an earlier record has the same id"),
         ("text,targets\nthe bus or the bus,bus\n", "stands 2 times"),
+        ("text,sarcasm\na,#DIV/0!\nb,NaN\n", "2 broken records"),
+        ("chat,speaker,words\n1,A,b\n", "speakers but no text column"),
+        ("chat,words\nc1,b\n", "a dialogue's id but no text"),
         ("id,text\n", "no records"),
         ("", "no records"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "not a text file"),

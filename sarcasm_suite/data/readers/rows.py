@@ -7,6 +7,7 @@ from typing import Any
 from sarcasm_suite.data import schema, values
 from sarcasm_suite.data.readers.entry import CONTEXT_TURNS, Entry, Source
 from sarcasm_suite.data.readers.tables import Table
+from sarcasm_suite.errors import SarcasmError
 
 _ANNOTATIONS = ("explanation", "english_explanation", "labels")
 _OF_THE_DIALOGUE = ("group", "split", "audio", "video")
@@ -16,6 +17,8 @@ _ROWS_A_GROUP = 50  # a file with no dialogue ids is one long conversation, whic
 def read_table(source: Source, table: Table) -> Iterator[Entry]:
     columns = set(table.header)
     keys: list[str] = [name for name in ("dialogue_id", "dialogue") if name in columns]
+    if "speaker" in columns and not columns & {"text", "turns"}:
+        raise SarcasmError(f"{source.name} has speakers but no text column. Name it with --columns text=NAME.")
     by_turn = "text" in columns and not columns & {"turns", "context"} and bool(keys or "speaker" in columns)
     if not by_turn or (source.kind or schema.kind_of(columns)) == "posts":
         yield from _entries(source, table)
