@@ -39,7 +39,7 @@ def check(args: argparse.Namespace) -> None:
 
 
 @contextmanager
-def records(args: argparse.Namespace, kind: Kind) -> Iterator[Iterable[Any]]:
+def records(args: argparse.Namespace, kind: Kind, tasks: tuple[str, ...]) -> Iterator[Iterable[Any]]:
     """The input as a stream, after a first pass that reports every broken record."""
     if args.text is not None:
         if (args.audio or args.video) if kind == "posts" else args.image:
@@ -51,7 +51,7 @@ def records(args: argparse.Namespace, kind: Kind) -> Iterator[Iterable[Any]]:
         else:  # a shell makes real line breaks awkward, so a typed \n serves too
             yield [replace(make_dialogue(args.text.replace("\\n", "\n"), audio=args.audio, video=args.video), id="1")]
         return
-    source, findings = reader(args, kind), Findings()
+    source, findings = replace(reader(args, kind), tasks=tasks), Findings()
     with located(args.input) as path:
         sound = sum(not isinstance(item, Broken) for item in source.scan(path, args.split, findings))
         source.settle(findings, sound, args.input)

@@ -36,7 +36,7 @@ def main(argv: Sequence[str]) -> None:
     if explainer:
         explainer.details = bool(args.report)
     pipeline = ExplainAndClassify(explainer, classifiers, turns=args.turns, speaker=args.speaker)
-    with _input.records(args, pipeline.kind) as records:
+    with _input.records(args, pipeline.kind, tuple(each.module.task for each in classifiers)) as records:
         _input.deliver(args, pipeline.stream(records, args.skip_invalid), "Explanations and labels")
 
 

@@ -25,5 +25,5 @@ def main(argv: Sequence[str]) -> None:
         if not hasattr(predictor, "min_score"):
             raise SarcasmError(f"--min-score is for boxes, and {args.run} finds none.")
         predictor.min_score = args.min_score
-    with _input.records(args, predictor.kind) as records:
+    with _input.records(args, predictor.kind, predictor.module.tasks) as records:
         _input.deliver(args, predictor.stream(records, args.skip_invalid), f"Predictions of {args.run}")

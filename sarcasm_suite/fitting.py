@@ -131,6 +131,7 @@ def _prepare(
     kind, checkpoint = module_class(request.kind), resumed and resumed.checkpoint.is_file() and resumed.checkpoint
     model: Any = kind(**config["model"])
     data = kind.DATA(**config["data"], seed=config["seed"])
+    data.expect(model.tasks)
     permissions = {"trust_code": request.trust_code, "allow_gtts": request.allow_gtts}
     findings: dict[str, Any] = {"checksums": data.checksums()}
     if resumed and (

@@ -96,6 +96,10 @@ class AffectClassifier(TaskModule):
         return self.options.task
 
     @property
+    def tasks(self) -> tuple[str, ...]:
+        return (self.task,)
+
+    @property
     def classes(self) -> list[Label]:
         return self.spec["classes"]
 

@@ -84,8 +84,12 @@ class RecordDataModule(pl.LightningDataModule):
         """Use records that are in memory. Each one's ``split`` says where it goes."""
         data = cls(**options)
         data.is_sample = False
-        data._splits = data._divide([replace(each, id=each.id or str(n)) for n, each in enumerate(records, 1)])
+        data.use(records)
         return data
+
+    def use(self, records: Sequence[Record]) -> None:
+        """Take these records in place of reading ``root``."""
+        self._splits = self._divide([replace(each, id=each.id or str(n)) for n, each in enumerate(records, 1)])
 
     @property
     def splits(self) -> dict[str, list[Any]]:
@@ -93,6 +97,10 @@ class RecordDataModule(pl.LightningDataModule):
         if self._splits is None:
             self._splits = self._divide(self.reader.read(self.root or sample.folder(self.KIND)))
         return self._splits
+
+    def expect(self, tasks: tuple[str, ...]) -> None:
+        """Read columns of these names as labels."""
+        self.reader = replace(self.reader, tasks=tasks)
 
     def checksums(self) -> dict[str, str]:
         """A checksum for each split that covers its records and the files they name, but not where those are."""

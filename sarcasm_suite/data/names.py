@@ -52,9 +52,13 @@ def task_name(name: str) -> str:
     return known.removeprefix("labels.") if known.startswith("labels.") else name.strip()
 
 
+def is_ours(field: str) -> bool:
+    return field in _SYNONYMS or field.startswith("labels.")
+
+
 def check_mapping(columns: Mapping[str, str]) -> None:
     for field in columns:
-        if field not in _SYNONYMS and not field.startswith("labels."):
+        if not is_ours(field):
             raise unknown("field in --columns", field, _SYNONYMS)
 
 

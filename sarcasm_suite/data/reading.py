@@ -58,6 +58,7 @@ class Reader:
     skip_invalid: bool = False
     allow_missing_pictures: bool = False
     open_files: bool = True
+    tasks: tuple[str, ...] = ()
 
     def read(self, source: str | os.PathLike[str], split: str | None = None) -> Records[Any]:
         """All the sound records. Broken ones are reported together."""
@@ -80,7 +81,7 @@ class Reader:
         present: set[str | None] = set()
         files = data_files(path.path) if path.path.is_dir() else [path.path]
         for file in files:
-            source = Source(file, path.name or str(file), self.kind, split_named(file), self.columns)
+            source = Source(file, path.name or str(file), self.kind, split_named(file), self.columns, tasks=self.tasks)
             if wanted and len(files) > 1 and source.split != wanted:
                 present.add(source.split)
                 continue
@@ -105,7 +106,9 @@ class Reader:
                 if entry.fault:
                     raise ValueError(entry.fault)
                 record = schema.build(entry.fields, kind, folder.absolute(), source.repairs)
-                split = source.split if named_by_split else record.split or source.split
+                split = record.split or source.split
+                if named_by_split and split != source.split:
+                    raise ValueError(f"its split is {split}, but its file's name says {source.split}")
                 record = replace(record, id=record.id or fallback, split=split)
                 if (split, record.id) in seen:
                     raise ValueError("an earlier record has the same id")

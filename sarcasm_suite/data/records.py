@@ -22,6 +22,7 @@ Label: TypeAlias = int | str
 Kind: TypeAlias = Literal["dialogues", "posts"]
 
 _IN_MEMORY = {"stored": False}
+_OF_A_PREDICTION = ("attention", "gates", "explanation_applies", "error")
 
 
 class Turn(NamedTuple):
@@ -82,8 +83,9 @@ class _Record:
         If the record is itself a prediction, its ``gold`` stays and its annotations go under ``previous``.
         """
         content = self.to_dict()
-        moved = {name: content[name] for name in self.ANNOTATIONS if name in content}
-        extra = {name: value for name, value in self.extra.items() if name not in ("attention", "gates", "error")}
+        every = (*Dialogue.ANNOTATIONS, *Post.ANNOTATIONS)  # a post that is read as a dialogue has its own in extra
+        moved = {name: content[name] for name in every if name in content}
+        extra = {name: value for name, value in self.extra.items() if name not in (*every, *_OF_A_PREDICTION)}
         if moved:
             extra["previous" if "gold" in extra else "gold"] = moved
         blank: dict[str, Any] = dict.fromkeys(self.ANNOTATIONS)
@@ -188,7 +190,9 @@ def as_dialogue(record: Record) -> Dialogue:
     """A dialogue as it is, or a post as a dialogue of one turn."""
     if isinstance(record, Dialogue):
         return record
-    return Dialogue([Turn("", record.text)], **{each.name: getattr(record, each.name) for each in fields(_Record)})
+    own = {name: value for name, value in record.to_dict().items() if name in ("image", "targets", "boxes")}
+    shared = {each.name: getattr(record, each.name) for each in fields(_Record)}
+    return Dialogue([Turn("", record.text)], **shared | {"extra": own | record.extra})
 
 
 def bare(text: str) -> str:

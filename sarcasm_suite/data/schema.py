@@ -43,6 +43,12 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         "labels": take_labels(rest),
         "scores": _take(rest, "scores", _scores),
     }
+    for name in rest.keys() & {"gold", "previous"}:
+        if (structured := _take(rest, name, lambda value, _: _structured(value))) is not None:
+            rest[name] = structured
+    for name in ("audio", "video") if kind == "posts" else ("image",):  # the other kind's files pass through
+        if isinstance(rest.get(name), str) and rest[name].strip():
+            rest[name] = str(path(rest[name], name))
     if kind == "posts":
         if rest.get("text") is None:
             raise ValueError("it is a dialogue, and posts are needed" if "turns" in rest else "it has no text")

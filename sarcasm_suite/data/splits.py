@@ -1,7 +1,7 @@
 """Seeded splits that keep a group together."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -56,4 +56,6 @@ def make_splits(
         name = min(open_to, key=lambda name: (sizes[name] + len(group) / 2) / shares[name])
         sizes[name] += len(group)
         chosen |= dict.fromkeys(group, name)
-    return [replace(record, split=chosen[index]) for index, record in enumerate(records)]
+    uses = Counter(record.id for record in records)  # an id need be unique only within its old split
+    ids = [f"{each.split}-{each.id}" if each.id and uses[each.id] > 1 else each.id for each in records]
+    return [replace(record, id=ids[index], split=chosen[index]) for index, record in enumerate(records)]

@@ -61,13 +61,12 @@ def _prediction(gold: Record, entry: Entry) -> Record:
         blank = replace(gold.unannotated(), extra={}, labels=schema.take_labels(fields))
         if isinstance(blank, Dialogue):
             text = fields.get("explanation")  # an empty explanation is a prediction, and scores 0
-            return replace(blank, explanation=None if text is None else values.prose(text, "explanation"), extra=fields)
+            return replace(blank, explanation=None if text is None else values.prose(text, "explanation"))
         targets, boxes = (fields.pop(name, None) for name in ("targets", "boxes"))
         return replace(
             blank,
             targets=None if values.is_blank(targets) else schema.parse_spans(targets, blank.text, repairs),
             boxes=None if values.is_blank(boxes) else schema.parse_boxes(boxes, repairs),
-            extra=fields,
         )
     except ValueError as error:
         raise SarcasmError(f"{entry.where}, id {gold.id}: {error}.") from None

@@ -97,8 +97,6 @@ def measure(gold: Sequence[Any], predictions: Sequence[Any], may_be_empty: bool 
     """An updated metric for each field that is both predicted and annotated."""
     for task in {task for prediction in predictions for task in prediction.labels or ()}:
         gold = [with_label(record, task) for record in gold]
-    for task in {task for record in gold for task in record.labels or ()}:
-        predictions = [with_label(prediction, task) for prediction in predictions]
     if any(isinstance(record, Post) and record.picture_source is not None for record in gold):
         gold = [record if record.picture_source is not None else replace(record, boxes=None) for record in gold]
     metrics = []
@@ -127,6 +125,8 @@ def _parts(gold: Sequence[Record], predictions: Sequence[Record]) -> Iterator[_P
         yield _Part(field, partial(_field, field), metric)
     for task in dict.fromkeys(task for record in gold for task in record.labels or ()):
         classes = [label for record in (*gold, *predictions) if (label := _label(task, record)) is not None]
+        if {0, 1} < set(classes) and (words := {each for each in classes if isinstance(each, str)}):
+            log.warning(f"{task} is 0 or 1, but also {some(sorted(words))}, so it is scored as several classes.")
         yield _Part(f"a label for {task}", partial(_label, task), partial(LabelScores, task, classes))
 
 

@@ -53,6 +53,10 @@ def evaluate(
         raise SarcasmError(f"{source} is a model without its run, so say what to test it on with --data.root DATA.")
     kind = PostDataModule if predictor.kind == "posts" else DialogueDataModule
     records = kind(**options, seed=config.get("seed", 0))
+    records.expect(module.tasks)
+    if (data or {}).get("root"):  # other data than the run's own: where it has no splits, all of it is meant
+        given = records.reader.read(options["root"])
+        records.use(given if any(each.split for each in given) else [replace(each, split=split) for each in given])
     if split not in records.splits:
         raise SarcasmError(
             f"{records.root} has no {split} split; it has {', '.join(records.splits)}. Choose one with --split, or "

@@ -128,6 +128,11 @@ class TaskModule(pl.LightningModule, ABC):
         """What the model reads."""
         return ["text"] * ("text" in self.spec) + list(self.spec["modalities"])
 
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        """The labels that the model learns."""
+        return ()
+
     def prepare(self, data: RecordDataModule) -> None:
         """Check the data and build the network for it. ``setup()`` calls this; a second call does nothing."""
         if not isinstance(data, self.DATA):
@@ -169,6 +174,7 @@ class TaskModule(pl.LightningModule, ABC):
     def _attach(self, data: RecordDataModule) -> None:
         if data is not self._data:
             self._data, self._selected = data, {}
+            data.expect(self.tasks)
 
     def gold(self, records: Sequence[Any], split: str | None = None) -> list[Any]:
         """The records that this model can learn from or be scored on. For a named split, the rest are counted."""

@@ -89,6 +89,11 @@ def test_lower_precisions_predict(cli, trained, task, precision):
     assert row.keys() & {"explanation", "targets", "labels"}
 
 
+def test_a_file_with_no_splits_is_tested_whole(cli, copy):
+    Path("new.csv").write_text("text,sarcasm\n" + "Great,1\nFine,0\n" * 10)
+    assert json.loads(cli("test", copy("sarcasm"), "--data.root", "new.csv", "--json").out)["count"] == 20
+
+
 def test_a_skipped_record_keeps_its_place(cli, trained):
     Path("in.jsonl").write_text('{"turns": ["A: x"], "mine": 1}\n{"id": "b", "turns": []}\n{"turns": ["A: y"]}\n')
     assert "in.jsonl, line 2, id b" in cli("predict", trained("moses"), "in.jsonl", "--out", "out.jsonl", status=2).err

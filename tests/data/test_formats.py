@@ -91,6 +91,7 @@ def test_transcripts():
         [("राम", "वाह ok :D")],
     ]
     assert [len(each.turns) for each in ss.read(saved("t.txt", "A: one\n\nB: two\n"))] == [2]
+    assert parse_turns("A: x\nRavi (dry, smiling): y")[1] == ("Ravi", "(dry, smiling) y")
     assert parse_turns("Dev:Do it\nDev:D") == [("Dev", "Do it Dev:D")]
 
 
@@ -110,6 +111,9 @@ def test_a_folder_s_files_are_its_splits():
     assert [(each.id, each.split) for each in ss.read("set")] == [("train-1", "train"), ("val-1", "val")]
     with pytest.raises(ss.SarcasmError, match=r"no test split\. It has train, val"):
         ss.read("set", "test")
+    saved("set/dev.csv", "text,split\nhello,test\n")
+    with pytest.raises(ss.SarcasmError, match="its split is test, but its file's name says val"):
+        ss.read("set")
     saved("set/train.jsonl", "")
     with pytest.raises(ss.SarcasmError, match="several train files"):
         ss.read("set")

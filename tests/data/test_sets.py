@@ -74,6 +74,13 @@ def test_data_split_writes_a_data_set_and_replaces_nothing(cli):
     assert "isn't an empty folder" in cli("data", "split", "set", "--out", "set", status=2).err
 
 
+def test_ids_that_restart_in_each_split_stay_apart_when_split_afresh(cli):
+    for split in ("train", "test"):
+        helpers.write_lines(Path(f"old/{split}.jsonl"), [{"id": n, "text": "x"} for n in range(20)])
+    cli("data", "split", "old", "--out", "new")
+    assert len({each.id for each in ss.read("new")}) == 40
+
+
 def test_a_validation_split_is_made_where_there_is_none(caplog):
     data = ss.PostDataModule.from_records([ss.Post(str(n), group=str(n // 5)) for n in range(50)])
     assert len(data.splits["val"]) == 5 and len({each.group for each in data.splits["val"]}) == 1

@@ -212,3 +212,69 @@ def test_a_written_file_is_complete_or_absent(tmp_path):
         with pytest.raises(OSError, match="No space"):
             ss.write(failing(), name)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_prose_or_a_data_row_is_never_taken_for_the_header():
+    assert len(read("Asha: I cooked.\nRavi: Nice, chat.\nAsha: Well, thanks.\n", "t.txt")[0].turns) == 3
+    assert [each.text for each in read("text,stance\nhello,pro\npost,label\n")] == ["hello", "post"]
+    assert [each.text for each in read(",text\n0,hello\n1,post\n")] == ["hello", "post"]
+    assert [each.text for each in read("Chat,,\nid,text,note\n1,hello,x\n")] == ["hello"]
+    assert len(read("So fun\npost\nNote to self: never again\nGreat\n", "t.txt", kind="dialogues")) == 4
+
+
+def test_dialogue_and_turn_ids_may_restart():
+    records = read("episode,scene,Utterance_ID,speaker,text,emotion\ne1,1,0,A,a,joy\ne1,1,1,B,b,joy\ne2,1,0,C,c,joy\n")
+    assert [(each.id, each.group, len(each.turns)) for each in records] == [
+        ("e1-1-1", "e1", 1),
+        ("e1-1-2", "e1", 2),
+        ("e2-1", "e2", 1),
+    ]
+
+
+def test_one_turn_a_line_of_json_is_gathered_as_in_a_table():
+    assert (
+        gist(read("\n".join(json.dumps(dict(zip(ROWS[0], row, strict=True))) for row in ROWS[1:]), "t.jsonl"))
+        == EXPECTED
+    )
+
+
+def test_a_label_of_one_s_own_on_every_turn(caplog):
+    assert len(read("chat,speaker,text,stance\n1,A,a,pro\n1,B,b,con\n")) == 1 and "labels.stance=stance" in caplog.text
+    data = ss.DialogueDataModule("data.csv")
+    data.expect(("stance",))
+    assert [each.labels["stance"] for each in data.reader.read("data.csv")] == ["pro", "con"]
+
+
+def test_an_explanation_in_a_merged_cell_belongs_to_the_dialogue():
+    book, rows = (
+        openpyxl.Workbook(),
+        [["chat", "speaker", "text", "explanation"], ["1", "A", "a", "rude"], ["", "B", "b", ""]],
+    )
+    for row in rows:
+        book.active.append(row)
+    book.active.merge_cells("D2:D3")
+    book.save("chats.xlsx")
+    assert [(len(each.turns), each.explanation) for each in ss.read("chats.xlsx")] == [(2, "rude")]
+    with pytest.raises(ss.SarcasmError, match="only its first turn has an explanation"):
+        read(table(rows))
+
+
+def test_a_broken_turn_costs_one_record():
+    records = read("speaker,text,sarcasm\nA,a,0\nB,oh, b,1\nA,c,1\n", skip_invalid=True)
+    assert [(each.id, each.transcript) for each in records] == [("1", "A: a"), ("3", "A: a\nA: c")]
+
+
+def test_turns_with_their_own_times_share_the_dialogue_s_media():
+    Path("a.wav").touch()
+    records = read("chat,speaker,text,humour,audio,start\n1,A,a,0,a.wav,0\n1,B,b,1,,2\n")
+    assert [(each.audio.name, each.start) for each in records] == [("a.wav", 0), ("a.wav", 2)]
+
+
+def test_gold_of_either_kind_never_stays_where_a_prediction_goes():
+    from sarcasm_suite.data.records import as_dialogue
+
+    (post,), (dialogue,) = read("text,targets\na bus,bus\n"), ss.read("data.csv", kind="dialogues")
+    for record in (as_dialogue(post), dialogue):
+        ss.write([record.unannotated()], "out.csv")
+        (written,) = ss.read("out.csv")
+        assert set(written.extra) == {"gold"} and set(written.extra["gold"]) == {"targets"}

@@ -32,17 +32,16 @@ def read_entries(source: Source) -> Iterator[Entry]:
         return json_files.read_json(source, file)
     if any(msti.HEADER.fullmatch(line) for line in lines):
         return msti.read_msti(source, file)
-    spoken = sum(transcript.split_speaker(line) is not None for line in lines)
-    table = tables.open_delimited(source, file)
-    if table and (len(table.header) > 1 or suffix in (".csv", ".tsv") or not spoken):
+    named = [transcript.split_speaker(line) is not None for line in lines]
+    spoken = 2 * sum(named) >= len(lines) or (named[0] and sum(named) > 1)
+    says_table = suffix in (".csv", ".tsv")
+    if (says_table or not (spoken and named[0])) and (table := tables.open_delimited(source, file, says_table)):
         return rows.read_table(source, table)
     if suffix in (".json", ".jsonl", ".ndjson"):
         return json_files.read_json(source, file)
-    if suffix in (".csv", ".tsv") or (not spoken and _looks_tabular(lines)):
+    if says_table or (not spoken and _looks_tabular(lines)):
         raise tables.no_header(source, re.split("[,;\t|]", lines[0]))
-    if source.kind == "posts" or (source.kind is None and not spoken):
-        return transcript.read_lines(source, file)
-    return transcript.read_transcript(source, file)
+    return (transcript.read_transcript if spoken and source.kind != "posts" else transcript.read_lines)(source, file)
 
 
 def split_named(path: Path) -> str | None:
@@ -64,7 +63,7 @@ def data_files(folder: Path) -> list[Path]:
     for split, rivals in zip(values.SPLITS, by_split, strict=True):
         if len(rivals) > 1:
             raise SarcasmError(f"{folder} has several {split} files ({some(p.name for p in rivals)}). Keep one.")
-    if any(by_split):
+    if by_split[0] or (any(by_split) and all(map(split_named, files))):
         return [rivals[0] for rivals in by_split if rivals]
     if len(files) != 1:
         found = f"it has {some(path.name for path in files)}" if files else "it has no data files"

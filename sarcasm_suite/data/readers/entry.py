@@ -21,6 +21,7 @@ class Source:
     split: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     repairs: Counter[str] = field(default_factory=Counter)
+    tasks: tuple[str, ...] = ()  # names of labels that a column may have, beside those that we know
     needs_text: bool = True  # a prediction file needs only ids and predicted fields
 
     def line(self, number: int) -> str:

@@ -10,6 +10,7 @@ from sarcasm_suite.data import limits, names, values
 from sarcasm_suite.data.readers import published
 from sarcasm_suite.data.readers.entry import Entry, Source
 from sarcasm_suite.data.readers.text_files import TextFile
+from sarcasm_suite.data.readers.turn_rows import gather_turns
 from sarcasm_suite.errors import SarcasmError
 
 _WRAPPERS = {"data", "records", "dialogues", "posts", "items", "predictions", "examples"}
@@ -17,6 +18,12 @@ _Item = tuple[str, str, Any]  # where, key, value
 
 
 def read_json(source: Source, file: TextFile) -> Iterator[Entry]:
+    """One record an item, or one turn an item where they have a dialogue id."""
+    fields = next((set(entry.fields) for entry in _entries(source, file) if not entry.fault), set[str]())
+    return gather_turns(source, fields, lambda: _entries(source, file), one_conversation=False)
+
+
+def _entries(source: Source, file: TextFile) -> Iterator[Entry]:
     items = _lines(source, file) if _is_json_lines(file) else _document(source, file)
     for position, (where, key, item) in enumerate(items, 1):
         try:

@@ -5,7 +5,7 @@ import datetime
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -27,25 +27,28 @@ class Table:
 
     header: list[str]
     rows: Callable[[], Iterator[_Row]]
-    may_be_ragged: bool = False  # a workbook leaves out the empty cells at the end of a row
 
 
-def open_delimited(source: Source, file: TextFile) -> Table | None:
+def open_delimited(source: Source, file: TextFile, says_table: bool) -> Table | None:
     """The table in a text file, or None if no early line is a header. The header decides the separator."""
     lines = file.head().split("\n")[:_TITLE_ROWS]
-    candidates = [
-        (_header_strength(cells, source), -number, separator)
-        for separator in _SEPARATORS
-        for number, line in enumerate(lines)
-        for cells in csv.reader([line], delimiter=separator, skipinitialspace=True)
+    readings = [
+        max(
+            ((next(csv.reader([line], delimiter=each, skipinitialspace=True), []), each) for each in _SEPARATORS),
+            key=lambda reading: _header_strength(reading[0], source),
+        )
+        for line in lines
     ]
-    strength, above, separator = max(candidates, key=lambda each: each[:2], default=(0, 0, ","))
-    if not strength:
+    top = _find_header([cells for cells, _ in readings], source)
+    if top is None:
         return None
-    quoted = separator != "\t" or _quotes_are_markup(file, source, -above)
+    (header, separator), titled = readings[top], any(map(str.strip, lines[:top]))
+    if titled and not says_table and _header_strength(header, source) < 2:
+        return None  # a line of prose that happens to hold a word such as "post"
+    quoted = separator != "\t" or _quotes_are_markup(file, source, top)
 
     def rows() -> Iterator[_Row]:
-        for number, cells in _parse(file, source, separator, -above, quoted):
+        for number, cells in _parse(file, source, separator, top, quoted):
             yield number, [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
 
     return _table(rows, source)
@@ -58,21 +61,19 @@ def open_workbook(source: Source) -> Table:
     open_archive(source.path).close()
     try:
         with source.path.open("rb") as file:
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            sheets = {}
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some writers state a wrong size
-                sheets[sheet.title] = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
+            book = openpyxl.load_workbook(file, data_only=True)
+        sheets = {sheet.title: _sheet_rows(sheet) for sheet in book.worksheets}
     except (KeyError, ValueError, OSError, SyntaxError, zipfile.BadZipFile):
         raise SarcasmError(f"{source.name} isn't an xlsx workbook. If it is a zipped data set, unpack it.") from None
-    strengths = {title: [_header_strength(row, source) for row in rows[:_TITLE_ROWS]] for title, rows in sheets.items()}
-    titles = [title for title, found in strengths.items() if any(found)]
-    if len(titles) > 1:
-        raise SarcasmError(f"{source.name} has records on several sheets ({some(titles)}). Save each as its own file.")
-    if not titles:
+    tops = {
+        title: top for title, rows in sheets.items() if (top := _find_header(rows[:_TITLE_ROWS], source)) is not None
+    }
+    if len(tops) > 1:
+        raise SarcasmError(f"{source.name} has records on several sheets ({some(tops)}). Save each as its own file.")
+    if not tops:
         raise no_header(source, next((row for rows in sheets.values() for row in rows if any(row)), []))
-    top = strengths[titles[0]].index(max(strengths[titles[0]]))
-    return replace(_table(lambda: islice(enumerate(sheets[titles[0]], 1), top, None), source), may_be_ragged=True)
+    title, top = tops.popitem()
+    return _table(lambda: islice(enumerate(sheets[title], 1), top, None), source)
 
 
 def no_header(source: Source, first_row: Iterable[str]) -> SarcasmError:
@@ -81,6 +82,16 @@ def no_header(source: Source, first_row: Iterable[str]) -> SarcasmError:
         f"{source.name} has no {needed} column. Its first row is: {some(cell[:40] for cell in first_row)}. "
         f"Add a header row, or name the column with --columns {needed}=NAME."
     )
+
+
+def _find_header(rows: list[list[str]], source: Source) -> int | None:
+    """The first row that names the text column, unless it is a title: a narrower row above one that names more."""
+    found = [(number, row, strength) for number, row in enumerate(rows) if (strength := _header_strength(row, source))]
+    for number, row, strength in found:
+        lone = sum(bool(cell.strip()) for cell in row) == 1
+        if not any(n > number and other > strength and (lone or len(later) > len(row)) for n, later, other in found):
+            return number
+    return None
 
 
 def _header_strength(cells: list[str], source: Source) -> int:
@@ -142,6 +153,17 @@ def _quotes_are_markup(file: TextFile, source: Source, skip: int) -> bool:
     except SarcasmError:
         return False
     return not swallows_rows or len({line.count("\t") for line in islice(file.lines(), skip, None) if line.strip()}) > 1
+
+
+def _sheet_rows(sheet: Any) -> list[list[str]]:
+    """A cell that is merged down several rows belongs to each of them."""
+    if sheet.max_row * sheet.max_column > limits.WORKBOOK_CELLS:
+        raise SarcasmError(f"The sheet {sheet.title} is over the limit of {limits.WORKBOOK_CELLS:,} cells.")
+    rows = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
+    for merged in sheet.merged_cells.ranges:
+        for row in rows[merged.min_row : merged.max_row]:
+            row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
+    return rows
 
 
 def _cell_text(value: Any) -> str:

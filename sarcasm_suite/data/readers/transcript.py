@@ -8,9 +8,10 @@ from sarcasm_suite.data.readers.entry import Entry, Source
 from sarcasm_suite.data.readers.text_files import TextFile
 from sarcasm_suite.data.records import Turn
 
-# Up to four words and a colon, but not a time (10:30), an address (https://) or a smiley.
+# Up to four words, perhaps a stage direction, and a colon; but not a time (10:30), an address (https://) or a smiley.
+_NAME_WORD = r"[^\s:：,!?\";(]+"
 _SPOKEN = re.compile(
-    r"\s*(?:[-*•]\s+)?((?:[^\s:：,!?\";]+[^\S\n]+){0,3}[^\s:：,!?\";]+)\s*[:：](?!//|[-)(DP]+(?:\s|$))"
+    rf"\s*(?:[-*•]\s+)?((?:{_NAME_WORD}[^\S\n]+){{0,3}}{_NAME_WORD})\s*(\([^()]*\))?\s*[:：](?!//|[-)(DP]+(?:\s|$))"
 )
 _CLOCK = re.compile(r"\d:\d")
 _TIME_STAMP = re.compile(r"\s*[\[(]?\d{1,2}:\d\d(?::\d\d)?[\])]?\s+")
@@ -23,7 +24,7 @@ def split_speaker(line: str) -> Turn | None:
     found = _SPOKEN.match(line[:200])
     if not found or len(found[1]) > 40 or _CLOCK.match(line, found.end() - 2):
         return None
-    return Turn(found[1], line[found.end() :].strip())
+    return Turn(found[1], f"{found[2] or ''} {line[found.end() :].strip()}".strip())
 
 
 def parse_turns(text: str) -> list[Turn]:
@@ -52,7 +53,7 @@ def read_transcript(source: Source, file: TextFile) -> Iterator[Entry]:
 
 
 def read_lines(source: Source, file: TextFile) -> Iterator[Entry]:
-    """Plain text as posts, one a line."""
+    """Plain text, one record a line."""
     for number, line in enumerate(file.lines(), 1):
         if line.strip():
             yield Entry(source.line(number), {"text": line.rstrip("\n")})
