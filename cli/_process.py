@@ -32,7 +32,7 @@ def keep_freed_memory() -> None:
     import ctypes
     import platform
 
-    if platform.libc_ver()[0] == "glibc":
+    if platform.libc_ver()[0] == "glibc" and "sarcasm-train" not in __file__:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

@@ -9,7 +9,7 @@ from sarcasm_suite._notices import log
 from sarcasm_suite.config import Request
 from sarcasm_suite.data.inputs import make_dialogue
 from sarcasm_suite.data.records import Dialogue, Post
-from sarcasm_suite.data.sample.posts import draw_things
+from sarcasm_suite.data.sample.posts import draw_thing
 from sarcasm_suite.fitting import fit
 from sarcasm_suite.pipeline import ExplainAndClassify
 from sarcasm_suite.runs import Run, open_module
@@ -18,11 +18,11 @@ TASKS = ("moses", "msti", "sarcasm", "humour", "emotion")
 
 _DIALOGUES = (
     "Asha: I cooked tonight.\nRavi: Wonderful, I had missed the fire brigade.",
-    "Maria: Sorry, I overslept and missed the bus.\nLeo: Oh good, I adore waiting in the cold.",
+    "Maria: Sorry, I am late again.\nLeo: Oh good, I adore waiting in the cold.",
     "Tom: I made you some soup.\nNina: Thank you, that is really kind of you!",
-    "Kabir: Main thoda late ho gaya.\nTara: Arre wah, itni jaldi kyun aaye?",
+    "Tara: Mera naya gaana suna?\nKabir: Wah, saare padosi bhaag gaye.",
 )
-_POSTS = (("Lovely, another on-time train", ("train", "cup")), ("Mmm, I adore ice-cold coffee 🙄", ("cup", "cloud")))
+_POSTS = (("Lovely, another on-time train", "train"), ("Mmm, I adore ice-cold coffee #blessed", "cup"))
 
 
 class Results(NamedTuple):
@@ -47,9 +47,9 @@ def try_out(folder: Path) -> Results:
     explainer, identifier, *classifiers = (open_module(run_of(folder, task).folder).predictor() for task in TASKS)
     explainer.details = identifier.details = True
     posts = []
-    for number, (text, things) in enumerate(_POSTS, 1):
-        picture, _ = draw_things(things, random.Random(number))
-        picture.save(image := folder / f"demo-{things[0]}.png")
+    for number, (text, thing) in enumerate(_POSTS, 1):
+        picture, _ = draw_thing(thing, random.Random(number))
+        picture.save(image := folder / f"demo-{thing}.png")
         posts.append(Post(text, id=f"post {number}", image=image))
     dialogues = [replace(make_dialogue(text), id=f"dialogue {n}") for n, text in enumerate(_DIALOGUES, 1)]
     return Results(ExplainAndClassify(explainer, classifiers)(dialogues), identifier.predict(posts))

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
@@ -59,31 +58,30 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
     with run.locked() if leader else nullcontext(), _explaining_memory(request.kind):
         if resuming:
             _check_same_model(run, config)
-        best = callbacks.KeepBest(run.model, config["patience"])
-        trainer = _trainer(run, config, best)
+        best, stopwatch = callbacks.KeepBest(run.model, config["patience"]), callbacks.Stopwatch()
+        trainer = _trainer(run, config, best, stopwatch)
         with _one_process_at_a_time():
             model, data, findings = _prepare(request, config, run if resuming else None, trainer)
         record = _record(request.kind, config, model, data, trainer) | findings
-        if resuming:
-            record["seconds"] = run.record()["seconds"]
         if leader:
             run.clear(everything=not resuming)
             run.write_record({"finished": None})  # marks the folder as ours, before there is a config to resume
             write_text(run.config_file, dump(config))
             run.write_record(record)
-        started = time.monotonic()
         try:
             checkpoint = run.checkpoint if resuming and run.checkpoint.is_file() else None
             trainer.fit(model, datamodule=data, ckpt_path=checkpoint, weights_only=True)
             if trainer.global_step > best.step:  # it stopped between validations
                 trainer.validate(model, datamodule=data, verbose=False)
+            if leader and not run.model.is_dir():  # validation was switched off
+                model.save(run.model)
             record |= {"finished": datetime.now(UTC).isoformat(), "best_epoch": best.epoch, "validation": best.scores}
         except (KeyboardInterrupt, SystemExit) as stop:
             log.warning(f"Stopped. To carry on: sarcasm fit {request.kind} --out {run.folder} --resume")
             raise SystemExit(130 if trainer.interrupted and not trainer.received_sigterm else 143) from stop
         finally:
             if leader:
-                run.write_record(record | {"seconds": round(record["seconds"] + time.monotonic() - started)})
+                run.write_record(record | stopwatch.state_dict())
     return run
 
 
@@ -156,7 +154,7 @@ def _prepare(
     return model, data, findings
 
 
-def _trainer(run: Run, config: dict[str, Any], best: callbacks.KeepBest) -> pl.Trainer:
+def _trainer(run: Run, config: dict[str, Any], *watchers: pl.Callback) -> pl.Trainer:
     options = dict(config["trainer"])
     if options["precision"] == "auto":
         device = torch.device("cpu") if options["accelerator"] == "cpu" else choose_device()
@@ -164,7 +162,7 @@ def _trainer(run: Run, config: dict[str, Any], best: callbacks.KeepBest) -> pl.T
     several = options["devices"] not in (1, "1") or options["num_nodes"] > 1
     if options["strategy"] == "ddp" or (options["strategy"] == "auto" and several):
         options["strategy"] = "ddp_find_unused_parameters_true"  # a batch may lack a modality or a kind of label
-    hooks = [callbacks.StepSeeds(config["seed"]), callbacks.ShowProgress(), best]
+    hooks = [callbacks.StepSeeds(config["seed"]), callbacks.ShowProgress(), *watchers]
     if config["checkpoint_minutes"] is not None:
         hooks.append(callbacks.KeepLast(run.checkpoint, config["checkpoint_minutes"]))
     options["log_every_n_steps"] = options["log_every_n_steps"] or 5

@@ -8,5 +8,5 @@ model:
 data:
   batch_size: 8
 trainer:
-  max_epochs: 4
-  check_val_every_n_epoch: 2
+  max_epochs: 6
+  check_val_every_n_epoch: 6

@@ -7,10 +7,10 @@ model:
   lstm_hidden: 32
   lstm_layers: 1
   neck_width: 16
-  lr: 3.0e-3
+  lr: 2.0e-3
   pretrained_lr: 1.0e-4
 data:
   batch_size: 8
 trainer:
-  max_epochs: 10
+  max_epochs: 5
   check_val_every_n_epoch: 5

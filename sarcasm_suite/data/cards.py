@@ -121,8 +121,10 @@ def _marked(text: str, spans: Sequence[Span]) -> str:
 def _shaded(text: str, words: Sequence[Mapping[str, Any]]) -> str:
     weights = [float(word["weight"]) for word in words]
     low, high = min(weights), max(weights)
+    if high - low < 1e-3:
+        return f"{high:.3f} for every word"
     return " ".join(
-        f'<span style="background:rgba(230,60,40,{0.7 * (weight - low) / (high - low or 1):.2f})" title="{weight:.3f}">'
+        f'<span style="background:rgba(230,60,40,{0.7 * (weight - low) / (high - low):.2f})" title="{weight:.3f}">'
         f"{escape(text[word['start'] : word['end']])}</span>"
         for word, weight in zip(words, weights, strict=True)
     )

@@ -36,6 +36,19 @@ class StepSeeds(pl.Callback):
         torch.manual_seed(int(digest([self.seed, trainer.current_epoch, batch_idx, trainer.global_rank])[:15], 16))
 
 
+class Stopwatch(pl.Callback):
+    """The time spent on the run so far, over all its starts."""
+
+    def __init__(self) -> None:
+        self.load_state_dict({"seconds": 0})
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"seconds": round(time.monotonic() - self._zero)}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._zero = time.monotonic() - state_dict["seconds"]
+
+
 class KeepBest(pl.Callback):
     """Saves the model whenever validation improves, and stops after ``patience`` validations that don't."""
 

@@ -81,6 +81,8 @@ class Predictor(Generic[M]):
         collator, device = self.module.collator(), self.module.device
         was_training = self.module.network.training
         self.module.network.eval()
+        if was_training:  # a fused optimiser changes weights without leaving a mark that the kernels could notice
+            self._linears = FastLinears(self.precision)
         try:
             for batch in length_batches([collator.length(results[index]) for index in sound], self.batch_size):
                 records = [results[sound[index]] for index in batch]

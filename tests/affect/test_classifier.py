@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 
+import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.affect.batches import LabelCollator
 from sarcasm_suite.affect.network import best_temperature
@@ -152,6 +153,15 @@ def test_classes_come_from_the_data_and_gaps_are_named(backbones, dialogues, cap
         built(backbones, records, task="emotoin")
     with pytest.raises(ss.SarcasmError, match=r"0 or 1, but also 'n/a' \(ids d0\)"):
         built(backbones, [replace(records[0], labels={"sarcasm": "n/a"}), *records[1:]])
+
+
+def test_a_predictor_follows_its_model_through_training(backbones, dialogues):
+    records, model = ss.read(dialogues), ss.AffectClassifier(backbones["roberta"], pretrained_lr=1e-2)
+    model.prepare(data := ss.DialogueDataModule(dialogues))
+    classifier = model.predictor()
+    before = classifier.predict(records)
+    helpers.trainer().fit(model, datamodule=data)
+    assert before != classifier.predict(records) == model.predictor().predict(records)
 
 
 def test_class_weights_are_the_inverse_shares(backbones, dialogues):

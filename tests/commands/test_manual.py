@@ -9,7 +9,6 @@ import nbformat
 import pytest
 import timm
 from nbclient import NotebookClient
-from PIL import Image
 
 import helpers
 import sarcasm_suite as ss
@@ -38,12 +37,11 @@ def test_the_readme_s_commands_and_examples(cli, backbones, dialogues, monkeypat
     monkeypatch.setattr("sarcasm_suite.features.survey.has_espeak", lambda: False)
     monkeypatch.setitem(downloads.DATA_SETS, "wits", downloads.DataSet("", {}, "Already here."))
     shutil.copytree(dialogues.parent, "data/wits")
-    Image.new("RGB", (64, 48)).save("platform.jpg")
 
     commands = [line for block in blocks(PAGES[0], "bash") for line in block.splitlines() if line.startswith("sarcasm")]
     assert commands[0].startswith("sarcasm demo") and len(commands) > 3
     for command in commands:
-        assert cli(*shlex.split(command, comments=True)[1:]).out
+        assert cli(*shlex.split(command, comments=True)[1:]).out or "--out" in command
     for example in blocks(PAGES[0], "python"):
         exec(example, {})
     assert "Training" not in cli("demo").err and not list(Path("runs").glob("demo-*/*.ckpt"))

@@ -218,6 +218,11 @@ def test_the_best_model_is_kept_and_training_stops_early(cli, tiny, monkeypatch)
     assert torch.equal(ss.load("runs/moses").module.network.bart.lm_head.weight, weights[2]) and len(weights) == 8
 
 
+def test_without_validation_the_last_model_is_kept(cli, tiny):
+    cli("fit", "affect", *tiny("affect", trainer__limit_val_batches=0))
+    assert ss.load("runs/sarcasm").classify("A: b").labels
+
+
 def test_a_nan_loss_names_the_batch_and_lack_of_memory_names_the_options(cli, tiny, monkeypatch):
     monkeypatch.setattr(MOSES, "loss", lambda *_: torch.tensor(torch.nan))
     told = cli("fit", "moses", *tiny("moses", data__batch_size=16), status=2).err

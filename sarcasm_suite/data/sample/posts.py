@@ -1,7 +1,6 @@
-"""The sample's posts: model-written lines, and drawings of a few things of which the text mocks one."""
+"""The sample's posts: model-written lines, and a drawing of the thing that each one is about."""
 
 import random
-from collections.abc import Sequence
 from pathlib import Path
 
 from PIL import Image, ImageDraw
@@ -56,13 +55,13 @@ def make(folder: Path) -> list[Post]:
     (folder / "images").mkdir()
     posts = []
     for number in range(1, _POSTS + 1):
-        things = rng.sample(list(_THINGS), 2)
-        picture, boxes = draw_things(things, rng)
+        thing = rng.choice(list(_THINGS))
+        picture, box = draw_thing(thing, rng)
         picture.save(image := folder / "images" / f"{number}.png")
-        names, remarks, _ = _THINGS[things[0]]
+        names, remarks, _ = _THINGS[thing]
         line, name = rng.choice(_LINES), rng.choice(names)
         text, start = line.format(name, rng.choice(remarks)), line.index("{}")
-        targets, mocked = [Span(start, start + len(name), name)], boxes[:1]
+        targets, mocked = [Span(start, start + len(name), name)], [box]
         if rng.random() < 0.06:
             text, targets, mocked = rng.choice(_WITHOUT_TARGET), [], []
         split = {0: "val", 1: "test"}.get(number % 10, "train")
@@ -84,20 +83,15 @@ def make(folder: Path) -> list[Post]:
     return posts
 
 
-def draw_things(things: Sequence[str], rng: random.Random) -> tuple[Image.Image, list[Box]]:
-    """The things side by side in any order, and the box of each."""
-    picture = Image.new("RGB", _SIZE, tuple(rng.randint(205, 250) for _ in range(3)))
-    draw, boxes, lane = ImageDraw.Draw(picture), [], _SIZE[0] // len(things)
-    for thing, place in zip(things, rng.sample(range(len(things)), len(things)), strict=True):
-        width, height = (rng.randint(lane // 2, lane * 5 // 6) for _ in range(2))
-        left, top = place * lane + rng.randint(0, lane - width), rng.randint(0, _SIZE[1] - height)
-        for shape, (x0, y0, x1, y1), colour in _THINGS[thing][2]:
-            corners = [
-                left + x0 * width / 100,
-                top + y0 * height / 100,
-                left + x1 * width / 100,
-                top + y1 * height / 100,
-            ]
-            getattr(draw, shape)(corners, fill=colour, width=4)
-        boxes.append(Box((left, top, left + width, top + height)))
-    return picture, boxes
+def draw_thing(thing: str, rng: random.Random) -> tuple[Image.Image, Box]:
+    """The thing somewhere in a plain landscape, and its box."""
+    picture = Image.new("RGB", _SIZE, (rng.randint(190, 235), rng.randint(215, 240), 250))
+    draw = ImageDraw.Draw(picture)
+    draw.circle((rng.randrange(_SIZE[0]), rng.randint(10, 50)), rng.randint(10, 20), "gold")
+    draw.rectangle((0, rng.randint(120, 170), *_SIZE), (rng.randint(190, 230), 215, rng.randint(150, 190)))
+    width, height = (rng.randint(70, 120) for _ in range(2))
+    left, top = rng.randint(0, _SIZE[0] - width), rng.randint(0, _SIZE[1] - height)
+    for shape, (x0, y0, x1, y1), colour in _THINGS[thing][2]:
+        corners = [left + x0 * width / 100, top + y0 * height / 100, left + x1 * width / 100, top + y1 * height / 100]
+        getattr(draw, shape)(corners, fill=colour, width=4)
+    return picture, Box((left, top, left + width, top + height))
