@@ -19,7 +19,6 @@ import torch.nn.functional as F
 from turns import announce, in_own_process, in_turns, peak_gigabytes
 
 import sarcasm_suite as ss
-from sarcasm_suite.cli._process import keep_freed_memory
 from sarcasm_suite.moses.batches import Clips, DialogueBatch, Spoken
 
 SOURCE, TARGET = 480, 50
@@ -76,8 +75,6 @@ def measure(name: str, wits: str) -> tuple[float, float, int]:
     width, size, padded, bf16 = CONTENDERS[name] or (None, 8, False, False)
     train = sorted(ss.read(wits, "train"), key=lambda dialogue: len(dialogue.transcript))
     starts = [int((number + 0.5) / BATCHES * len(train)) for number in range(BATCHES)]
-    if name.startswith("ours"):
-        keep_freed_memory()  # as `sarcasm fit` does
     with tempfile.TemporaryDirectory() as folder:
         batches = [[with_random_clips(each, Path(folder)) for each in train[start : start + size]] for start in starts]
         options = {"require": ["pronunciation", *CLIPS]} if CONTENDERS[name] else {"modalities": []}

@@ -11,7 +11,6 @@ import torch
 from turns import announce, in_turns, peak_gigabytes
 
 import sarcasm_suite as ss
-from sarcasm_suite.cli._process import keep_freed_memory
 from sarcasm_suite.training.devices import has_fast_bf16
 
 BATCH_SIZE, BATCHES = 16, 5
@@ -69,7 +68,6 @@ def main() -> None:
     parser.add_argument("data")
     args = parser.parse_args()
     announce()
-    keep_freed_memory()
     model = ss.load(args.run, device="cpu").module
     prediction(model, ss.read(args.data, "test"))
     training(model, ss.read(args.data, "train"))

@@ -17,7 +17,6 @@ _QUIET_LIBRARIES = {
     "TOKENIZERS_PARALLELISM": "false",
 }
 _SIGNALS = "trainer.connectors.signal_connector"
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def configure() -> None:
@@ -25,17 +24,6 @@ def configure() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))  # unwinds, so partial files go
-
-
-def keep_freed_memory() -> None:
-    """Tell glibc to reuse large blocks. By default every gradient is mapped afresh, and paid for in page faults."""
-    import ctypes
-    import platform
-
-    if platform.libc_ver()[0] == "glibc" and "sarcasm-train" not in __file__:
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 class _Notices(logging.StreamHandler):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sarcasm_suite._notices import log
-from sarcasm_suite.cli import _output, _process
+from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser
 
 _PLAN = """\
@@ -28,7 +28,6 @@ def main(argv: Sequence[str]) -> None:
     from sarcasm_suite import demo
     from sarcasm_suite.report.pages import prediction_report
 
-    _process.keep_freed_memory()
     demo.train(out)
     results, report = demo.try_out(out), out / "demo.html"
     note = '<p class="note">From small models trained on a made-up sample.</p>'

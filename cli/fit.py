@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from sarcasm_suite.cli import _output, _process
+from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, reading_flags
 
 _COMMON = """\
@@ -43,7 +43,6 @@ def main(argv: Sequence[str]) -> None:
     elif args.print_config:
         print(config.dump(config.resolve(request)[0]), end="")
     else:
-        _process.keep_freed_memory()
         run = fitting.fit(request, args.out, resume=args.resume, overwrite=args.overwrite)
         if is_first_process():
             record, folder = run.record(), shlex.quote(str(run.folder))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sarcasm_suite.cli import _output, _process
+from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, reading_flags
 from sarcasm_suite.errors import SarcasmError
 
@@ -39,7 +39,6 @@ def main(argv: Sequence[str]) -> None:
     from sarcasm_suite.evaluation.studies import run_study
     from sarcasm_suite.evaluation.study_tables import cells, write_tables
 
-    _process.keep_freed_memory()
     out = Path(args.out or Path("runs/studies") / Path(args.study).stem)
     study = run_study(args.study, out, Request("", args.config, flags), args.seeds, inputs)
     write_tables(study, out)
