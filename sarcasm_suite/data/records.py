@@ -191,8 +191,8 @@ def as_dialogue(record: Record) -> Dialogue:
     if isinstance(record, Dialogue):
         return record
     own = {name: value for name, value in record.to_dict().items() if name in ("image", "targets", "boxes")}
-    shared = {each.name: getattr(record, each.name) for each in fields(_Record)}
-    return Dialogue([Turn("", record.text)], **shared | {"extra": own | record.extra})
+    shared: dict[str, Any] = {each.name: getattr(record, each.name) for each in fields(_Record)}
+    return replace(Dialogue([Turn("", record.text)], **shared), extra=own | record.extra)
 
 
 def bare(text: str) -> str:

@@ -45,7 +45,8 @@ def evaluate(
     run = Run.around(path)
     config = run.config() if run else {}
     stored = {name: value for name, value in config.get("data", {}).items() if name in _DATA_OPTIONS}
-    options = (stored if not (data or {}).get("root") else {"features": stored.get("features")}) | dict(data or {})
+    root = (data or {}).get("root")
+    options = (stored if not root else {"features": stored.get("features")}) | dict(data or {})
     loading["features"] = loading.get("features") or options.get("features")
     predictor = load(source, **loading)
     module = predictor.module
@@ -54,8 +55,8 @@ def evaluate(
     kind = PostDataModule if predictor.kind == "posts" else DialogueDataModule
     records = kind(**options, seed=config.get("seed", 0))
     records.expect(module.tasks)
-    if (data or {}).get("root"):  # other data than the run's own: where it has no splits, all of it is meant
-        given = records.reader.read(options["root"])
+    if root:  # other data than the run's own: where it has no splits, all of it is meant
+        given = records.reader.read(root)
         records.use(given if any(each.split for each in given) else [replace(each, split=split) for each in given])
     if split not in records.splits:
         raise SarcasmError(

@@ -27,7 +27,7 @@ def gather_turns(
 
     ``one_conversation`` says that entries with no dialogue id are still turns.
     """
-    key = next((name for name in ("dialogue_id", "dialogue") if name in columns), None)
+    key: str | None = next((name for name in ("dialogue_id", "dialogue") if name in columns), None)
     are_turns = "text" in columns and not columns & {"turns", "context"} and (key or one_conversation)
     if not are_turns or (source.kind or schema.kind_of(columns)) == "posts":
         yield from entries()
@@ -73,7 +73,7 @@ def _dialogues(source: Source, name: _Name, rows: list[Entry]) -> Iterator[Entry
         return
     turns = [{"speaker": row.fields.pop("speaker", ""), "text": row.fields.pop("text", None)} for row in rows]
     filled = [{k: v for k, v in row.fields.items() if not values.is_blank(v) and k != "turn"} for row in rows]
-    media = {field: own.pop() for field in _MEDIA if len(own := {_cell(row, field) for row in rows} - {""}) == 1}
+    media = {field: files.pop() for field in _MEDIA if len(files := {_cell(row, field) for row in rows} - {""}) == 1}
     annotated = [
         n for n, own in enumerate(filled) if not rows[n].fault and any(k.startswith(_ANNOTATIONS) for k in own)
     ]
