@@ -1,0 +1,61 @@
+seed: 0
+init: null
+patience: null
+checkpoint_minutes: null
+explainer: null
+model:
+  text_encoder: FacebookAI/roberta-base
+  task: sarcasm
+  classes: null
+  explanations: none
+  pretrained: true
+  architecture:
+    attention_probs_dropout_prob: 0.0
+  max_tokens: 128
+  context_turns: 1
+  class_weights: false
+  dropout: 0.1
+  lr: 0.0003
+  pretrained_lr: 3.0e-05
+  weight_decay: 0.01
+  warmup: 0.08
+  schedule: linear
+data:
+  batch_size: 16
+  eval_batch_size: 32
+  num_workers: 0
+  val_share: 0.1
+  columns: null
+  skip_invalid: false
+  allow_missing_pictures: false
+  root: data/wits-sarcasm
+  features: null
+trainer:
+  devices: 1
+  num_nodes: 1
+  max_epochs: 1
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: null
+  limit_val_batches: null
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: null
+  accumulate_grad_batches: 1
+  gradient_clip_val: 1.0
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  detect_anomaly: false
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  accelerator: auto
+  strategy: auto
+  precision: auto
