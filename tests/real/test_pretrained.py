@@ -46,5 +46,5 @@ def test_the_demo_s_outputs_are_sensible(cli):
     assert (
         row["explanation"].startswith("Ravi mocks Asha") and row["labels"]["sarcasm"] == 1 and len(row["labels"]) == 3
     )
-    post = ss.load("runs/demo-msti").identify("Lovely, another on-time train", "runs/demo-train.png")
-    assert "train" in " ".join(span.text for span in post.targets) and post.boxes is not None
+    scores = json.loads(cli("test", "runs/demo-msti", "--json").out)
+    assert scores["f1"] > 60 and scores["ap50"] > 50
