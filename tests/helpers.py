@@ -16,7 +16,7 @@ COMMAND = [sys.executable, "-m", "sarcasm_suite"]
 
 
 def make_backbones(folder):
-    """BART, mBART, RoBERTa and BERT, each 32 wide, as Hugging Face folders."""
+    """BART, mBART, RoBERTa, BERT and DINOv2, each 32 wide, as Hugging Face folders."""
     import tokenizers
     import torch
     import transformers as hf
@@ -51,7 +51,10 @@ def make_backbones(folder):
         model.save_pretrained(folder / name)
         tokenizer = wrap(words, "[PAD]", "[UNK]") if name == "bert" else wrap(pieces, "<pad>", "<unk>")
         tokenizer.save_pretrained(folder / name)
-    return {name: str(folder / name) for name in models}
+    hf.Dinov2Model(hf.Dinov2Config(hidden_size=32, num_hidden_layers=4, num_attention_heads=2)).save_pretrained(
+        folder / "dinov2"
+    )
+    return {name: str(folder / name) for name in (*models, "dinov2")}
 
 
 def tiny_options(kind, backbones):

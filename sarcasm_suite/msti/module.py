@@ -15,9 +15,10 @@ from sarcasm_suite.data.records import Post
 from sarcasm_suite.errors import MissingModality, SarcasmError, require_positive
 from sarcasm_suite.metrics import BoxScores, RecordMetric, Scores, TargetScores
 from sarcasm_suite.msti.anchors import YOLO_SIZES, GoldBoxes, fit_sizes
+from sarcasm_suite.msti.backbones import Backbone, DINOv2, TimmBackbone, describe_dinov2, is_transformer
 from sarcasm_suite.msti.batches import PostBatch, PostCollator, box_shares
 from sarcasm_suite.msti.findings import Finding, best_bias, best_threshold, find_targets
-from sarcasm_suite.msti.network import Backbone, MSTINetwork
+from sarcasm_suite.msti.network import MSTINetwork
 from sarcasm_suite.training import pretrained as transformer
 from sarcasm_suite.training.module import TaskModule
 
@@ -47,6 +48,8 @@ class MSTI(TaskModule):
         *,
         pretrained: bool = True,
         pretrained_backbone: bool = True,
+        freeze_backbone: bool = False,
+        freeze_text: float = 0.0,
         architecture: dict[str, Any] | None = None,
         use_text: bool = True,
         use_image: bool = True,
@@ -60,6 +63,7 @@ class MSTI(TaskModule):
         lstm_hidden: int = 128,
         lstm_layers: int = 2,
         dropout: float = 0.1,
+        feature_dropout: float = 0.0,
         neck_width: int = 32,
         skip_connections: bool = True,
         anchors: Literal["yolo", "fitted"] = "fitted",
@@ -73,6 +77,7 @@ class MSTI(TaskModule):
         nms_iou: float = 0.4,
         box_voting: bool = True,
         lr: float = 1e-3,
+        mce_lr: float | None = None,
         pretrained_lr: float = 4e-5,
         backbone_lr: float | None = 2e-4,
         weight_decay: float = 0.01,
@@ -84,9 +89,11 @@ class MSTI(TaskModule):
 
         Args:
             text_encoder: A transformers encoder: a name on the Hugging Face hub, or a folder.
-            backbone: A timm model with feature maps at strides 8, 16 and 32.
+            backbone: A timm model with feature maps at strides 8, 16 and 32, or a DINOv2: a hub name or a folder.
             pretrained: Start from pretrained weights. Otherwise the encoder and the backbone start at random.
             pretrained_backbone: false starts the backbone alone at random.
+            freeze_backbone: Don't train the backbone.
+            freeze_text: The share of the text encoder's layers, from the embeddings up, that isn't trained.
             architecture: Changes to the text encoder's config, as in {hidden_dropout_prob: 0.2}.
             use_text: false gives plain YOLOv4.
             use_image: false gives a text-only tagger.
@@ -100,6 +107,7 @@ class MSTI(TaskModule):
             lstm_hidden: The BiLSTM's size in each direction.
             lstm_layers: Its layers.
             dropout: Dropout in the cross-modality encoder and the tagger.
+            feature_dropout: The share of the backbone's channels that is dropped in training.
             neck_width: The channels of the neck's finest scale. YOLOv4 has 128.
             skip_connections: Also pass the backbone's features to the neck. In the paper it gets only the 5 × 5 tokens.
             anchors: YOLOv4's, scaled to the image size, or nine fitted to the training boxes.
@@ -113,6 +121,7 @@ class MSTI(TaskModule):
             nms_iou: Of boxes that overlap more than this, only the best is kept.
             box_voting: Before that, boxes that agree are averaged and their scores added up.
             lr: The learning rate of new weights.
+            mce_lr: The learning rate of the cross-modality encoder. null uses lr.
             pretrained_lr: The learning rate of the text encoder.
             backbone_lr: The learning rate of a pretrained backbone. null uses pretrained_lr.
             weight_decay: AdamW's weight decay.
@@ -122,13 +131,16 @@ class MSTI(TaskModule):
         """
         super().__init__(**{name: value for name, value in locals().items() if name not in ("self", "__class__")})
         require_positive(width=width, heads=heads, neck_width=neck_width, lstm_hidden=lstm_hidden)
+        require_positive(mce_lr=mce_lr, backbone_lr=backbone_lr)
         if image_size < 224 or image_size % 32:
             raise SarcasmError(f"image_size must be a multiple of 32 from 224 up, not {image_size}.")
         if max_tokens < 8:
             raise SarcasmError(f"max_tokens must be at least 8, not {max_tokens}.")
+        if not (0 <= freeze_text <= 1 and 0 <= feature_dropout < 1):
+            raise SarcasmError(f"freeze_text ({freeze_text}) and feature_dropout ({feature_dropout}) go from 0 to 1.")
         if use_text and use_image and not mce_layers:
             raise SarcasmError("Text and pictures meet in the MCE, so mce_layers=0 needs use_image=false.")
-        if use_image:
+        if use_image and not is_transformer(backbone):
             check_timm_name(backbone)
         if self.spec:
             self.network = self._build(pretrained=False)
@@ -236,6 +248,8 @@ class MSTI(TaskModule):
             spec["anchors"] = YOLO_SIZES
         if options.use_text:
             spec["text"] = inherited.get("text") or transformer.describe(options.text_encoder, options.architecture)
+        if pictured and is_transformer(options.backbone):
+            spec["vision"] = inherited.get("vision") or describe_dinov2(options.backbone)
         return spec
 
     def _annotated(self, records: Sequence[Post]) -> list[Post]:
@@ -251,11 +265,22 @@ class MSTI(TaskModule):
         options, encoder, backbone = self.options, None, None
         if "text" in self.spec:
             encoder = transformer.build_encoder(self.spec["text"], options.text_encoder if pretrained else None)
+            transformer.freeze_lower(encoder, options.freeze_text)
         if "image" in self.spec["modalities"]:
-            gains_pictures = self.start_from is not None and "image" not in self.start_from.spec["modalities"]
-            wanted = options.pretrained_backbone and (pretrained or (gains_pictures and options.pretrained))
-            backbone = Backbone(options.backbone, wanted)
+            backbone = self._backbone(pretrained)
         return MSTINetwork(options, encoder, backbone, self.spec["tags"], self.spec["anchors"])
+
+    def _backbone(self, pretrained: bool) -> Backbone:
+        options, name = self.options, self.options.backbone
+        gains_pictures = self.start_from is not None and "image" not in self.start_from.spec["modalities"]
+        wanted = options.pretrained_backbone and (pretrained or (gains_pictures and options.pretrained))
+        vision = self.spec.get("vision")
+        backbone = DINOv2(vision, name if wanted else None) if vision else TimmBackbone(name, wanted)
+        return backbone.freeze() if options.freeze_backbone else backbone
+
+    def _rates(self) -> list[tuple[nn.Module | None, float]]:
+        own = [self.network.project, self.network.mce] if self.network.mce and self.options.mce_lr else []
+        return [*super()._rates(), *((part, self.options.mce_lr) for part in own)]
 
     def _pretrained_rates(self) -> list[tuple[nn.Module | None, float]]:
         options = self.options

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from sarcasm_suite._hub import timm_model
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.msti.anchors import STRIDES, Anchors
+from sarcasm_suite.msti.anchors import Anchors
+from sarcasm_suite.msti.backbones import Backbone
 from sarcasm_suite.msti.batches import Pictures, PostBatch, Text
 from sarcasm_suite.msti.blocks import B2M, M2N, MCE, VISUAL_TOKENS, Attention
 from sarcasm_suite.msti.neck import Head, Neck
@@ -19,29 +19,6 @@ class Output(NamedTuple):
     emissions: Tensor | None  # [batch, word, tag]
     anchors: Tensor | None  # [picture, anchor, 5]
     attention: Attention | None = None
-
-
-class Backbone(nn.Module):
-    """A timm model's feature maps at strides 8, 16 and 32, from uint8 pixels."""
-
-    mean: Tensor
-    std: Tensor
-
-    def __init__(self, name: str, pretrained: bool) -> None:
-        super().__init__()
-        info = timm_model(name, False, features_only=True).feature_info
-        last_at = {stride: index for index, stride in zip(info.out_indices, info.reduction(), strict=True)}
-        if not last_at.keys() >= set(STRIDES):
-            raise SarcasmError(f"{name} has feature maps at strides {info.reduction()}, and MSTI needs 8, 16 and 32.")
-        self.model = timm_model(name, pretrained, features_only=True, out_indices=[last_at[s] for s in STRIDES])
-        self.channels: list[int] = self.model.feature_info.channels()
-        for statistic in ("mean", "std"):
-            self.register_buffer(statistic, 255 * torch.tensor(self.model.pretrained_cfg[statistic]).view(3, 1, 1))
-
-    def forward(self, pixels: Tensor) -> list[Tensor]:
-        maps = self.model(((pixels - self.mean) / self.std).contiguous(memory_format=torch.channels_last))
-        channels_come_last = getattr(self.model, "output_fmt", None) == "NHWC"
-        return [each.permute(0, 3, 1, 2) for each in maps] if channels_come_last else maps
 
 
 class MSTINetwork(nn.Module):
@@ -63,6 +40,7 @@ class MSTINetwork(nn.Module):
     ) -> None:
         super().__init__()
         self.encoder, self.backbone, self.skip = encoder, backbone, options.skip_connections
+        self.feature_dropout = nn.Dropout2d(options.feature_dropout)
         self.register_buffer("target_bias", torch.tensor(0.0))
         self.register_buffer("box_threshold", torch.tensor(0.5))
         self.mce = self.b2m = self.m2n = self.neck = self.head = self.anchors = None
@@ -90,8 +68,9 @@ class MSTINetwork(nn.Module):
 
     def forward(self, batch: PostBatch, attention: bool = False) -> Output:
         pictures, text = batch.pictures, batch.text
-        maps = self.backbone(pictures.pixels) if self.backbone is not None and pictures is not None else None
-        emissions = looks = None
+        maps = emissions = looks = None
+        if self.backbone is not None and pictures is not None:
+            maps = [self.feature_dropout(each) for each in self.backbone(pictures.pixels)]
         if text is not None:
             tokens, mask = self._tokens(text, pictures, maps)
             if self.mce is not None:

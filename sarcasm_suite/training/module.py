@@ -103,6 +103,10 @@ class TaskModule(pl.LightningModule, ABC):
     def predictor(self, **options: Any) -> Any:
         """What ``ss.load`` returns for this model."""
 
+    def _rates(self) -> list[tuple[nn.Module | None, float]]:
+        """The parts that don't learn at ``lr``."""
+        return self._pretrained_rates() if self.options.pretrained else []
+
     def _ready(self, records: list[Any], split: str) -> list[Any]:
         """Check a split's annotated records before a Trainer gets them, and return those that it should."""
         return records
@@ -210,7 +214,7 @@ class TaskModule(pl.LightningModule, ABC):
             self.prepare(self.trainer.datamodule)  # type: ignore[attr-defined]
 
     def configure_optimizers(self) -> Any:
-        optimizer = make_optimizer(self.network, self._pretrained_rates(), self.options, self.trainer)
+        optimizer = make_optimizer(self.network, self._rates(), self.options, self.trainer)
         schedule = make_schedule(optimizer, self.options, self.trainer)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
@@ -219,8 +223,8 @@ class TaskModule(pl.LightningModule, ABC):
 
     def choose_attention(self, device: torch.device, bf16: bool) -> None:
         """Fused attention, except for bf16 on a CPU, where it is up to 20 times slower on short texts."""
-        for part, _ in self._pretrained_rates():
-            if isinstance(part, PreTrainedModel) and device.type == "cpu" and bf16:
+        for part in self.network.modules() if device.type == "cpu" and bf16 else ():
+            if isinstance(part, PreTrainedModel):
                 part.set_attn_implementation("eager")
 
     def training_step(self, batch: Indexed[Any], _index: int) -> torch.Tensor:

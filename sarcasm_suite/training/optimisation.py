@@ -12,11 +12,10 @@ _WARMUP_STEPS_WITHOUT_END = 100
 
 
 def make_optimizer(
-    network: nn.Module, pretrained: Sequence[tuple[nn.Module | None, float]], options: Any, trainer: pl.Trainer
+    network: nn.Module, parts: Sequence[tuple[nn.Module | None, float]], options: Any, trainer: pl.Trainer
 ) -> torch.optim.Optimizer:
     """Biases, normalisation gains and CRF transitions aren't decayed."""
-    parts = [(part, lr) for part, lr in pretrained if part is not None and options.pretrained]
-    rates = {id(weight): lr for part, lr in parts for weight in part.parameters()}
+    rates = {id(weight): lr for part, lr in parts if part is not None for weight in part.parameters()}
     groups: dict[tuple[float, float], list[nn.Parameter]] = {}
     for name, weight in network.named_parameters():
         lr = rates.get(id(weight), options.lr)

@@ -61,14 +61,21 @@ def padded(rows: Sequence[Sequence[int]], fill: int) -> torch.Tensor:
     return pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], batch_first=True, padding_value=fill)
 
 
-def describe(name: str, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Fetch a model's config and tokenizer, but not its weights."""
-    from transformers import AutoConfig, AutoTokenizer
+def describe_config(name: str) -> dict[str, Any]:
+    from transformers import AutoConfig
 
     if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
         raise SarcasmError(f"The pretrained model's folder {name} doesn't exist.")
     with fetching(name):
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False).to_dict()
+        return _architecture(AutoConfig.from_pretrained(name, trust_remote_code=False).to_dict())
+
+
+def describe(name: str, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Fetch a model's config and tokenizer, but not its weights."""
+    from transformers import AutoTokenizer
+
+    config = describe_config(name)
+    with fetching(name):
         tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise SarcasmError(f"{name} has no fast tokenizer (tokenizer.json), which is needed for offsets into text.")
@@ -110,6 +117,18 @@ def build_encoder(description: Mapping[str, Any], weights_from: str | None) -> A
     if getattr(encoder, "pooler", None) is not None:
         encoder.pooler = None
     return encoder
+
+
+def freeze_lower(encoder: Any, share: float) -> None:
+    """Freeze the embeddings and this share of the layers, so that the backward pass stops above them."""
+    if not share:
+        return
+    stacks = [each for each in encoder.modules() if isinstance(each, torch.nn.ModuleList)]
+    layers = max(stacks, key=len, default=torch.nn.ModuleList())
+    if len(layers) != encoder.config.num_hidden_layers:
+        raise SarcasmError(f"A {encoder.config.model_type} has no list of separate layers, so none can be frozen.")
+    encoder.requires_grad_(False)
+    layers[round(share * len(layers)) :].requires_grad_(True)
 
 
 def window(description: Mapping[str, Any], wanted: int) -> int:

@@ -1,0 +1,98 @@
+"""Networks that turn a picture into feature maps at strides 8, 16 and 32."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import torch
+import torch.nn.functional as F
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torch import Tensor, nn
+
+from sarcasm_suite._hub import timm_model
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.msti.anchors import STRIDES
+from sarcasm_suite.training import pretrained as transformer
+
+_DINOV2_TYPES = ("dinov2", "dinov2_with_registers")
+
+
+def is_transformer(name: str) -> bool:
+    """A hub name or a folder. timm's own names have no slash."""
+    return ":" not in name and ("/" in name or os.sep in name)
+
+
+def describe_dinov2(name: str) -> dict[str, Any]:
+    config = transformer.describe_config(name)
+    if config["model_type"] not in _DINOV2_TYPES:
+        raise SarcasmError(
+            f"{name} is a {config['model_type']}. The backbone must be a DINOv2, such as facebook/dinov2-small, "
+            "or a timm model's own name, such as resnet18.a1_in1k."
+        )
+    return {"config": config}
+
+
+class Backbone(nn.Module, ABC):
+    """Takes uint8 pixels. ``channels`` is the depth of each of the three maps."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, model: Any, channels: list[int], mean: Sequence[float], std: Sequence[float]) -> None:
+        super().__init__()
+        self.model, self.channels, self.frozen = model, channels, False
+        for name, values in (("mean", mean), ("std", std)):
+            self.register_buffer(name, 255 * torch.tensor(values).view(3, 1, 1))
+
+    def freeze(self) -> Self:
+        """Keep the weights as they are, and BatchNorm's statistics too."""
+        self.frozen = True
+        return self.requires_grad_(False).eval()
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self.frozen)
+
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        return self._maps(((pixels - self.mean) / self.std).contiguous(memory_format=torch.channels_last))
+
+    @abstractmethod
+    def _maps(self, pictures: Tensor) -> list[Tensor]: ...
+
+
+class TimmBackbone(Backbone):
+    def __init__(self, name: str, pretrained: bool) -> None:
+        info = timm_model(name, False, features_only=True).feature_info
+        last_at = {stride: index for index, stride in zip(info.out_indices, info.reduction(), strict=True)}
+        if not last_at.keys() >= set(STRIDES):
+            raise SarcasmError(f"{name} has feature maps at strides {info.reduction()}, and MSTI needs 8, 16 and 32.")
+        model = timm_model(name, pretrained, features_only=True, out_indices=[last_at[s] for s in STRIDES])
+        super().__init__(model, model.feature_info.channels(), *(model.pretrained_cfg[key] for key in ("mean", "std")))
+
+    def _maps(self, pictures: Tensor) -> list[Tensor]:
+        maps = self.model(pictures)
+        channels_come_last = getattr(self.model, "output_fmt", None) == "NHWC"
+        return [each.permute(0, 3, 1, 2) for each in maps] if channels_come_last else maps
+
+
+class DINOv2(Backbone):
+    """A vision Transformer has one grid of patches, which is set at stride 16 and resampled to the other two.
+
+    The fine map comes from three quarters of the way up, and the others from the last layer.
+    """
+
+    def __init__(self, description: Mapping[str, Any], weights_from: str | None) -> None:
+        from transformers import AutoModel
+
+        model = transformer.build(AutoModel, description, weights_from)
+        super().__init__(model, [model.config.hidden_size] * 3, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)
+
+    def _maps(self, pictures: Tensor) -> list[Tensor]:
+        side = pictures.shape[-1] // STRIDES[1]
+        pictures = F.interpolate(pictures, side * self.model.config.patch_size, mode="bilinear")
+        layers = self.model(pictures, output_hidden_states=True).hidden_states
+        early, last = (
+            self.model.layernorm(hidden[:, -side * side :]).mT.unflatten(2, (side, side))
+            for hidden in (layers[3 * (len(layers) - 1) // 4], layers[-1])
+        )
+        return [F.interpolate(early, scale_factor=2.0), last, F.avg_pool2d(last, 2)]
