@@ -4,7 +4,6 @@ model:
   modality_layers: 1
   modality_width: 64
   max_target_tokens: 32
-  pretrained_lr: 1.0e-4
 data:
   batch_size: 8
 trainer:

@@ -81,27 +81,27 @@ english:
 hinglish:
   names: [Anita, Rohan, Pooja, Vikram, Neha, Kabir, Sunil, Tara]
   scenes:
-    - says: ["Aaj khaana maine banaya hai.", "Maine aaj daal banayi hai."]
+    - says: ["Aaj khaana maine banaya hai.", "Maine aaj daal banayi hai.", "Meri banayi sabzi chakhi?"]
       sarcasm: ["Wah, doctor ko pehle hi bula lete hain.", "Bahut badhiya, koyla to mujhe pasand hi hai.", "Kya baat hai, namak ki dukaan khol lo."]
       mock: "{s} {t} ke kharab khaane ka mazaak banata hai."
       joy: "Shukriya, khushbu bahut achchhi aa rahi hai!"
       anger: "Tumne phir gas khuli chhod di! Bas karo!"
-    - says: ["Sorry, thodi der ho gayi.", "Main bas do ghante late hoon."]
+    - says: ["Sorry, thodi der ho gayi.", "Main bas do ghante late hoon.", "Mujhe aane mein der to nahi hui?"]
       sarcasm: ["Arre wah, itni jaldi aa gaye.", "Koi baat nahi, agle saal aa jaate.", "Kamaal hai, ghadi bhi sharma gayi."]
       mock: "{s} {t} ko hamesha der se aane par taana deta hai."
       neutral: "Gaadi saat baje nikalti hai."
       anger: "Roz ka yahi tamasha hai, mujhe bahut gussa aa raha hai!"
-    - says: ["Mera gaana kaisa laga?", "Main ek aur gaana sunata hoon."]
+    - says: ["Mera gaana kaisa laga?", "Main ek aur gaana sunata hoon.", "Tumne mujhe gaate hue suna?", "Maine naya gaana seekha hai."]
       sarcasm: ["Wah wah, gali ke kutte bhi bhaag gaye.", "Bahut surila, kaan se khoon aa gaya.", "Zaroor, padosi to waise bhi ghar bech rahe hain."]
       mock: "{s} {t} ke besure gaane ka mazaak banata hai."
       joy: "Bahut sundar, dil khush ho gaya!"
       joke: "Haha, chalo bathroom mein concert rakhte hain!"
-    - says: ["Main tumhare liye tohfa laya hoon.", "Aaj chai ke paise main dunga."]
+    - says: ["Main tumhare liye tohfa laya hoon.", "Aaj chai ke paise main dunga.", "Mera tohfa pasand aaya?"]
       sarcasm: ["Arre wah, poore do rupaye kharch kar diye.", "Kya baat hai, Kuber bhi sharma jaye.", "Sambhal ke, batue se titli udegi."]
       mock: "{s} {t} ko kanjoos hone par taana deta hai."
       sadness: "Aaj mann bahut udaas hai, maa ki yaad aa rahi hai."
       joke: "Hehe, phir to samose bhi party mein aayenge!"
-    - says: ["Main aaj bahut thak gaya.", "Main abhi so kar utha hoon."]
+    - says: ["Main aaj bahut thak gaya.", "Main abhi so kar utha hoon.", "Main thoda aur aaram kar loon?"]
       sarcasm: ["Haan, sofa todna bhi to mehnat hai.", "Shabash, Kumbhkaran ko bhi hara diya.", "Wah, itna kaam mat kiya karo."]
       mock: "{s} {t} ko aalsi hone par taana deta hai."
       neutral: "Chai mez par rakhi hai."

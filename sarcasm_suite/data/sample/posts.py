@@ -44,7 +44,13 @@ _LINES = [
     "Best {} ever, {}!",
     "Oh good, another perfect {}... {}",
     "Nothing beats my {} #not, {}",
+    "Brilliant, yet another {}",
+    "So grateful for the {}",
+    "Can't get enough of this {} 🙄",
+    "The {} has outdone itself, {}",
+    "Yay, more {}",
 ]
+_PRAISE = ["", "", "", "first-class ", "reliable ", "five-star ", "delightful ", "award-winning "]
 _WITHOUT_TARGET = ["Well, that went brilliantly", "Yeah, right #sure", "Oh, how very surprising 🙄"]
 _SINCERE = ["Here is a picture of the {}", "Any news about the {} today?"]
 _POSTS, _SIZE = 200, (256, 192)
@@ -60,7 +66,8 @@ def make(folder: Path) -> list[Post]:
         picture.save(image := folder / "images" / f"{number}.png")
         names, remarks, _ = _THINGS[thing]
         line, name = rng.choice(_LINES), rng.choice(names)
-        text, start = line.format(name, rng.choice(remarks)), line.index("{}")
+        praise = rng.choice(_PRAISE)
+        text, start = line.format(praise + name, rng.choice(remarks)), line.index("{}") + len(praise)
         targets, mocked = [Span(start, start + len(name), name)], [box]
         if rng.random() < 0.06:
             text, targets, mocked = rng.choice(_WITHOUT_TARGET), [], []
