@@ -68,7 +68,9 @@ class PostCollator:
     augment: bool = False
 
     def length(self, record: Post) -> int:
-        return len(split_words(record.text))
+        """In sub-words, since those are what the encoder pads."""
+        forms = [word.form for word in split_words(record.text)]
+        return len(self.tokenizer.pieces(" ".join(forms)).ids) if self.tokenizer else 1
 
     def __call__(self, records: list[Post]) -> PostBatch:
         words = [split_words(post.text) for post in records]

@@ -105,7 +105,7 @@ class MSTI(TaskModule):
             mce_layers: Its layers. 0 is for text alone.
             tagger: A BiLSTM-CRF, or a softmax for each word.
             lstm_hidden: The BiLSTM's size in each direction.
-            lstm_layers: Its layers.
+            lstm_layers: Its layers. 0 leaves the CRF alone.
             dropout: Dropout in the cross-modality encoder and the tagger.
             feature_dropout: The share of the backbone's channels that is dropped in training.
             neck_width: The channels of the neck's finest scale. YOLOv4 has 128.

@@ -10,6 +10,16 @@ from sarcasm_suite.msti.words import BEGIN, INSIDE, OUTSIDE
 
 _TAGS = 3
 _IMPOSSIBLE = -1e9
+_OUTSIDE_PRIOR = 3.5  # about 1 word in 17 starts out as a target
+
+
+def _emissions(width: int) -> nn.Linear:
+    """Starts by saying O. Left to learn that, a large encoder does it by giving every word the same vector."""
+    layer = nn.Linear(width, _TAGS)
+    nn.init.normal_(layer.weight, std=0.01)
+    nn.init.zeros_(layer.bias)
+    nn.init.constant_(layer.bias[OUTSIDE], _OUTSIDE_PRIOR)
+    return layer
 
 
 class BioCRF(CRF):
@@ -33,21 +43,23 @@ class BioCRF(CRF):
 
 
 class BiLSTMCRF(nn.Module):
-    """Section 3.6. ``hidden`` is the size of each direction."""
+    """Section 3.6. ``hidden`` is the size of each direction. With no layers, the CRF reads the words themselves."""
 
     def __init__(self, width: int, hidden: int, layers: int, dropout: float) -> None:
         super().__init__()
         between = dropout if layers > 1 else 0.0
-        self.lstm = nn.LSTM(width, hidden, layers, batch_first=True, dropout=between, bidirectional=True)
+        self.lstm = nn.LSTM(width, hidden, layers, dropout=between, bidirectional=True) if layers else None
         self.dropout = nn.Dropout(dropout)
-        self.output = nn.Linear(2 * hidden, _TAGS)
+        self.output = _emissions(2 * hidden if layers else width)
         self.crf = BioCRF()
 
     def forward(self, words: Tensor, mask: Tensor) -> Tensor:
         """[batch, word, width] to [batch, word, tag] emissions."""
         with torch.autocast(words.device.type, enabled=False):
-            packed = pack_padded_sequence(words.float(), mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
-            hidden, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True, total_length=words.shape[1])
+            hidden = words.float()
+            if self.lstm is not None:
+                packed = pack_padded_sequence(hidden, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
+                hidden, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True, total_length=words.shape[1])
             return self.output(self.dropout(hidden))
 
     def loss(self, emissions: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
@@ -67,7 +79,7 @@ class LinearTagger(nn.Module):
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.dropout = nn.Dropout(dropout)
-        self.output = nn.Linear(width, _TAGS)
+        self.output = _emissions(width)
 
     def forward(self, words: Tensor, mask: Tensor) -> Tensor:
         return self.output(self.dropout(words)).float()

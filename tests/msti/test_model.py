@@ -30,6 +30,7 @@ def built(backbones, posts):
         ({}, "encoder backbone project mce tagger b2m m2n neck head"),
         ({"skip_connections": False, "width": None}, "encoder backbone mce tagger b2m m2n neck head"),
         ({"use_image": False}, "encoder project mce tagger"),
+        ({"use_image": False, "width": None, "mce_layers": 0, "lstm_layers": 0}, "encoder tagger"),
         ({"use_text": False}, "backbone neck head"),
         ({"text_loss_weight": 0}, "encoder backbone project mce b2m m2n neck head"),
         ({"box_loss_weight": 0}, "encoder backbone project mce tagger b2m"),
