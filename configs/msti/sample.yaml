@@ -4,10 +4,10 @@ model:
   text_encoder: distilbert/distilroberta-base
   image_size: 224
   width: 64
-  lstm_hidden: 32
-  lstm_layers: 1
+  lstm_layers: 0
   neck_width: 16
   lr: 2.0e-3
+  mce_lr: 2.0e-4
   pretrained_lr: 1.0e-4
 data:
   batch_size: 8

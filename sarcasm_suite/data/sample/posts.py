@@ -39,7 +39,7 @@ _THINGS = {
 _LINES = [
     "Lovely {}, {}",
     "Wow, what a great {}, {} 🙄",
-    "I just LOVE this {} #blessed, {}",
+    "I just LOVE this {}, {}",
     "@city thanks for the wonderful {}, {}",
     "Best {} ever, {}!",
     "Oh good, another perfect {}... {}",
@@ -51,6 +51,7 @@ _LINES = [
     "Yay, more {}",
 ]
 _PRAISE = ["", "", "", "first-class ", "reliable ", "five-star ", "delightful ", "award-winning "]
+_ENDINGS = ["", "", "", " #blessed", " #sarcasm", " #winning"]
 _WITHOUT_TARGET = ["Well, that went brilliantly", "Yeah, right #sure", "Oh, how very surprising 🙄"]
 _SINCERE = ["Here is a picture of the {}", "Any news about the {} today?"]
 _POSTS, _SIZE = 200, (256, 192)
@@ -67,7 +68,8 @@ def make(folder: Path) -> list[Post]:
         names, remarks, _ = _THINGS[thing]
         line, name = rng.choice(_LINES), rng.choice(names)
         praise = rng.choice(_PRAISE)
-        text, start = line.format(praise + name, rng.choice(remarks)), line.index("{}") + len(praise)
+        text = line.format(praise + name, rng.choice(remarks)) + rng.choice(_ENDINGS)
+        start = line.index("{}") + len(praise)
         targets, mocked = [Span(start, start + len(name), name)], [box]
         if rng.random() < 0.06:
             text, targets, mocked = rng.choice(_WITHOUT_TARGET), [], []
