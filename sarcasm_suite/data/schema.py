@@ -94,9 +94,14 @@ def with_label(record: AnyRecord, task: str) -> AnyRecord:
     return record
 
 
+def is_dialogue_id(value: Any) -> bool:
+    """A ``dialogue`` field holds either a transcript or an id such as ``c12``."""
+    return bool(re.fullmatch(r"[\w.-]*\d[\w.-]*", str(value)))
+
+
 def take_turns(rest: dict[str, Any]) -> list[Turn]:
     """Remove and return the turns: from ``turns``, a transcript, or ``context``, ``speaker`` and ``text``."""
-    if not rest.keys() & {"turns", "text"} and re.fullmatch(r"[\w.-]*\d[\w.-]*", str(rest.get("dialogue", ""))):
+    if not rest.keys() & {"turns", "text"} and is_dialogue_id(rest.get("dialogue", "")):
         raise ValueError("it has a dialogue's id but no text; name that column with --columns text=NAME")
     if "turns" in rest or "text" not in rest:
         turns = _take(rest, "turns" if "turns" in rest else "dialogue", _turns)

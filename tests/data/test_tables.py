@@ -141,7 +141,7 @@ def test_columns_can_be_mapped():
         ("text,targets\nthe bus or the bus,bus\n", "stands 2 times"),
         ("text,sarcasm\na,#DIV/0!\nb,NaN\n", "2 broken records"),
         ("chat,speaker,words\n1,A,b\n", "speakers but no text column"),
-        ("chat,words\nc1,b\n", "a dialogue's id but no text"),
+        ("chat,words\nc1,b\n", "a dialogue's id but no text.*recognised: words"),
         ("id,text\n", "no records"),
         ("", "no records"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "not a text file"),
@@ -278,3 +278,9 @@ def test_gold_of_either_kind_never_stays_where_a_prediction_goes():
         ss.write([record.unannotated()], "out.csv")
         (written,) = ss.read("out.csv")
         assert set(written.extra) == {"gold"} and set(written.extra["gold"]) == {"targets"}
+
+
+def test_turns_whose_speaker_column_isn_t_recognised_are_pointed_out(tmp_path, caplog):
+    (path := tmp_path / "chats.csv").write_text("chat,Name,text\n1,Mia,I fixed the tap.\n1,Jo,A free pool!\n")
+    assert ss.read(path, columns={"speaker": "Name"})[0].turns[1].speaker == "Jo" and not caplog.text
+    assert ss.read(path)[0].turns[1].speaker == "" and "--columns speaker=NAME" in caplog.text

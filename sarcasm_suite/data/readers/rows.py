@@ -2,18 +2,32 @@
 
 from collections.abc import Iterator
 
+from sarcasm_suite.data.names import is_ours
 from sarcasm_suite.data.readers.entry import Entry, Source
 from sarcasm_suite.data.readers.tables import Table
 from sarcasm_suite.data.readers.turn_rows import gather_turns
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.data.schema import is_dialogue_id
+from sarcasm_suite.errors import SarcasmError, some
 
 
 def read_table(source: Source, table: Table) -> Iterator[Entry]:
     """One record a row, or one turn a row."""
     columns = set(table.header)
-    if "speaker" in columns and not columns & {"text", "turns"}:
-        raise SarcasmError(f"{source.name} has speakers but no text column. Name it with --columns text=NAME.")
+    if not columns & {"text", "turns"} and (known := _about_turns(source, table)):
+        unused = some(name for name in table.header if name and not is_ours(name)) or "none"
+        raise SarcasmError(
+            f"{source.name} has {known} but no text column. Name it with --columns text=NAME. "
+            f"Columns that weren't recognised: {unused}."
+        )
     return gather_turns(source, columns, lambda: _entries(source, table), one_conversation="speaker" in columns)
+
+
+def _about_turns(source: Source, table: Table) -> str | None:
+    """What shows that the rows are turns, in words."""
+    if "speaker" in table.header:
+        return "speakers"
+    first = next(_entries(source, table), None)
+    return "a dialogue's id" if first and is_dialogue_id(first.fields.get("dialogue", "")) else None
 
 
 def _entries(source: Source, table: Table) -> Iterator[Entry]:

@@ -71,6 +71,8 @@ def _dialogues(source: Source, name: _Name, rows: list[Entry]) -> Iterator[Entry
     except ValueError as error:
         yield Entry(rows[0].where, whole, str(error))
         return
+    if not any("speaker" in row.fields for row in rows):
+        source.repairs["Dialogues with no speakers (--columns speaker=NAME names their column)"] += 1
     turns = [{"speaker": row.fields.pop("speaker", ""), "text": row.fields.pop("text", None)} for row in rows]
     filled = [{k: v for k, v in row.fields.items() if not values.is_blank(v) and k != "turn"} for row in rows]
     media = {field: files.pop() for field in _MEDIA if len(files := {_cell(row, field) for row in rows} - {""}) == 1}
