@@ -8,6 +8,7 @@ from pathlib import Path
 import nbformat
 import pytest
 import timm
+from PIL import Image
 from nbclient import NotebookClient
 
 import helpers
@@ -37,6 +38,8 @@ def test_the_readme_s_commands_and_examples(cli, backbones, dialogues, monkeypat
     monkeypatch.setattr("sarcasm_suite.features.survey.has_espeak", lambda: False)
     monkeypatch.setitem(downloads.DATA_SETS, "wits", downloads.DataSet("", {}, "Already here."))
     shutil.copytree(dialogues.parent, "data/wits")
+    Path("chats.csv").write_text(blocks(PAGES[0], "csv")[0])
+    Image.new("RGB", (90, 60), "gray").save("photo.jpg")
 
     commands = [line for block in blocks(PAGES[0], "bash") for line in block.splitlines() if line.startswith("sarcasm")]
     assert commands[0].startswith("sarcasm demo") and len(commands) > 3

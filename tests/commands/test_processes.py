@@ -77,7 +77,7 @@ def test_bf16_and_accumulation_train(cli, tiny, kind):
     assert all(weight.isfinite().all() for weight in ss.load("run").module.parameters())
 
 
-@pytest.mark.parametrize("kind", ["moses", "msti"])
+@pytest.mark.parametrize("kind", ["moses", "msti", "affect"])
 def test_two_processes_score_as_one_does(cli, tiny, posts, kind):
     options = {"trainer__devices": 2, "trainer__accelerator": "cpu", "data__batch_size": 1, "data__eval_batch_size": 1}
     if kind == "msti":  # five posts to validate, and only the first process's first has a box
@@ -87,13 +87,35 @@ def test_two_processes_score_as_one_does(cli, tiny, posts, kind):
         options["data__root"] = helpers.write_lines(Path("posts.jsonl"), records)
     result = helpers.run_command("fit", kind, *tiny(kind, **options), timeout=240)
     assert result.returncode == 0, result.stderr
-    assert result.stdout.count("Run: ") == result.stderr.count("Modalities: ") == 1
-    record = Run(Path("runs", kind)).record()
-    assert [path.name for path in Path("runs").iterdir()] == [kind] and record["hardware"]["processes"] == 2
-    assert record["records"]["val"] == 5
-    assert (
-        record["validation"].items() <= json.loads(cli("test", f"runs/{kind}", "--split", "val", "--json").out).items()
-    )
+    assert result.stdout.count("Run: ") == result.stderr.count("Epoch 1: validation") == 1
+    (folder,) = Path("runs").iterdir()
+    record = Run(folder).record()
+    assert record["hardware"]["processes"] == 2 and record["records"]["val"] == 5
+    alone = json.loads(cli("test", folder, "--split", "val", "--batch-size", 1, "--json").out)
+    assert record["validation"].items() <= alone.items()
+
+
+TEST_IN_TWO = """
+import sys, pytorch_lightning as pl, sarcasm_suite as ss
+trainer = pl.Trainer(accelerator="cpu", devices=2, logger=False)
+for run, root in zip(sys.argv[1::2], sys.argv[2::2]):
+    model = ss.load(run).module
+    trainer.test(model, datamodule=model.DATA(root, eval_batch_size=1))
+    ss.write(model.predictions, f"{model.KIND}-{trainer.global_rank}.jsonl")
+"""
+
+
+def test_two_processes_predict_as_one_does(trained, dialogues, posts):
+    runs = {"moses": dialogues, "msti": posts, "affect": dialogues}
+    Path("two.py").write_text(TEST_IN_TWO)
+    arguments = [each for kind, root in runs.items() for each in (trained(kind), root)]
+    subprocess.run([sys.executable, "two.py", *arguments], check=True, timeout=240, capture_output=True)
+    for kind, root in runs.items():
+        model = ss.load(trained(kind)).module
+        helpers.trainer().test(model, datamodule=model.DATA(root, eval_batch_size=1), verbose=False)
+        ss.write(model.predictions, "one.jsonl")
+        one, first, second = (helpers.read_lines(Path(f"{name}.jsonl")) for name in ("one", f"{kind}-0", f"{kind}-1"))
+        assert len(one) == 3 and one == first == second
 
 
 def test_help_and_light_commands_don_t_import_torch(dialogues):

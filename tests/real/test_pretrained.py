@@ -1,6 +1,7 @@
 """Real pretrained weights and tokenizers."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -39,7 +40,10 @@ def test_another_spelling_is_usually_among_a_word_s_nearest(real_data):
 
 
 def test_the_demo_s_outputs_are_sensible(cli):
-    assert "made up" in cli("demo").out and Path("runs/demo.html").is_file()
+    shown = cli("demo").out
+    assert "made up" in shown and Path("runs/demo.html").is_file()
+    assert "for always being late" in shown and "besure gaane" in shown
+    assert re.search(r"on-time train +train +\[", shown) and re.search(r"#blessed +coffee +\[", shown)
     assert "Training" not in cli("demo").err and not list(Path("runs").rglob("*.ckpt"))
     typed = "Asha: I cooked tonight.\nRavi: Wonderful, I had missed the fire brigade.\n"
     row = json.loads(helpers.run_command("explain-and-classify", "-", input=typed).stdout)
