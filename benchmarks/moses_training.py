@@ -2,16 +2,15 @@
 
 python benchmarks/moses_training.py data/wits
 
-Every contender trains all its weights with the same dropout, clipping and fused AdamW. The batches are taken at even
-steps through the training split sorted by length, so they have its mix of lengths.
+Every contender trains all its weights with the same dropout, clipping and fused AdamW. The timed batches are taken at
+even steps through an epoch's batches by length, so they have its mix. The longest batch runs first, for peak memory.
 """
 
 import argparse
 import tempfile
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -19,20 +18,33 @@ import torch.nn.functional as F
 from turns import announce, in_own_process, in_turns, peak_gigabytes
 
 import sarcasm_suite as ss
+from sarcasm_suite.data.batching import length_batches
 from sarcasm_suite.moses.batches import Clips, DialogueBatch, Spoken
+from sarcasm_suite.training.devices import has_fast_bf16
 
 SOURCE, TARGET = 480, 50
 CLIPS = {"audio": (10, 154, 600), "video": (1.5, 2048, 96)}  # frames a second, width, most frames
-BATCHES = 6
+BATCHES = 4
 
-# Name: modality width (None is native), batch size, padded to the maximum, bf16.
+
+class Layout(NamedTuple):
+    batch_size: int
+    batch_tokens: int | None = None
+    width: int | None = 128  # None is the features' own
+    padded: bool = False
+    bf16: bool = False
+    fused: bool = True
+
+
 CONTENDERS = {
-    "authors' layout": (None, 4, True, False),
-    "without padding": (None, 8, False, False),
-    "ours": (128, 8, False, False),
-    "ours, bf16": (128, 8, False, True),
-    "text-only BART": None,
+    "authors' layout": Layout(4, width=None, padded=True),
+    "- padding": Layout(4, width=None),
+    "+ narrow encoders": Layout(4),
+    "+ token budget: ours": Layout(16, 1600),
+    "text-only BART": Layout(8, fused=False),
 }
+if has_fast_bf16(torch.device("cpu")):
+    CONTENDERS["ours, bf16"] = Layout(16, 1600, bf16=True)
 
 
 def padded_to_maximum(batch: DialogueBatch) -> DialogueBatch:
@@ -56,45 +68,42 @@ def with_random_clips(dialogue: ss.Dialogue, folder: Path) -> ss.Dialogue:
     return replace(dialogue, **files)
 
 
-def loss_function(model: Any, name: str) -> Callable[[list[ss.Dialogue]], torch.Tensor]:
-    collate, setting = model.collator(training=True), CONTENDERS[name]
-
-    def plain(dialogues: list[ss.Dialogue]) -> torch.Tensor:
-        batch = collate(dialogues)
+def loss_of(model: Any, layout: Layout, batch: DialogueBatch) -> torch.Tensor:
+    if not layout.fused:
         return model.network.bart(input_ids=batch.ids, attention_mask=batch.mask, labels=batch.labels).loss
-
-    def fused(dialogues: list[ss.Dialogue]) -> torch.Tensor:
-        with torch.autocast("cpu", torch.bfloat16, enabled=setting[3]):
-            return model.loss(padded_to_maximum(collate(dialogues)) if setting[2] else collate(dialogues))
-
-    return fused if setting else plain
+    with torch.autocast("cpu", torch.bfloat16, enabled=layout.bf16):
+        return model.loss(padded_to_maximum(batch) if layout.padded else batch)
 
 
-def measure(name: str, wits: str) -> tuple[float, float, int]:
+def measure(layout: Layout, wits: str, folder: Path) -> tuple[float, float, int]:
     """Dialogues a second, peak gigabytes and weights."""
-    width, size, padded, bf16 = CONTENDERS[name] or (None, 8, False, False)
-    train = sorted(ss.read(wits, "train"), key=lambda dialogue: len(dialogue.transcript))
-    starts = [int((number + 0.5) / BATCHES * len(train)) for number in range(BATCHES)]
-    with tempfile.TemporaryDirectory() as folder:
-        batches = [[with_random_clips(each, Path(folder)) for each in train[start : start + size]] for start in starts]
-        options = {"require": ["pronunciation", *CLIPS]} if CONTENDERS[name] else {"modalities": []}
-        model = ss.MOSES(max_source_tokens=SOURCE, max_target_tokens=TARGET, modality_width=width, **options)
-        records = [each for batch in batches for each in batch]
-        model.prepare(ss.DialogueDataModule.from_records([*records, replace(records[0], split="val")]))
-        model.choose_attention(model.device, bf16)
-        loss, optimizer = loss_function(model, name), torch.optim.AdamW(model.parameters(), 1e-5, fused=True)
-        timed = batches[:2] if padded else batches  # padded batches all cost the same
+    train = ss.read(wits, "train")
+    options = {"require": ["pronunciation", *CLIPS]} if layout.fused else {"modalities": []}
+    model = ss.MOSES(max_source_tokens=SOURCE, max_target_tokens=TARGET, modality_width=layout.width, **options)
+    first = with_random_clips(train[0], folder)
+    model.prepare(ss.DialogueDataModule.from_records([first, replace(first, split="val")]))
+    model.choose_attention(model.device, layout.bf16)
+    collate, optimizer = model.collator(training=True), torch.optim.AdamW(model.parameters(), 1e-5, fused=True)
 
-        def step(batch: list[ss.Dialogue]) -> None:
-            loss(batch).backward()
-            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-            optimizer.step()
-            optimizer.zero_grad()
+    epoch = length_batches(list(map(collate.length, train)), layout.batch_size, layout.batch_tokens)
+    number = 1 if layout.padded else BATCHES  # padded batches all cost the same
+    chosen = [epoch[0], *(epoch[int((index + 0.5) / number * len(epoch))] for index in range(number))]
+    longest, *timed = ([with_random_clips(train[index], folder) for index in batch] for batch in chosen)
+    model.store.speak([each for batch in (longest, *timed) for each in batch])
 
-        step(batches[-1])  # the first step makes the optimiser's state
-        seconds, _ = in_turns({name: step}, timed)[name]
-    weights = sum(weight.numel() for weight in model.parameters())
-    return size * len(timed) / seconds, peak_gigabytes(), weights
+    def step(dialogues: list[ss.Dialogue]) -> None:
+        loss_of(model, layout, collate(dialogues)).backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+
+    for weight in model.parameters():  # so that the optimiser's state is there for the longest batch
+        weight.grad = torch.zeros_like(weight)
+    optimizer.step()
+    optimizer.zero_grad()
+    step(longest)
+    seconds, _ = in_turns({"steps": step}, timed)["steps"]
+    return sum(map(len, timed)) / seconds, peak_gigabytes(), sum(weight.numel() for weight in model.parameters())
 
 
 def main() -> None:
@@ -103,12 +112,16 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=1)
     args = parser.parse_args()
     announce()
-    rounds = [{name: in_own_process(measure, name, args.wits) for name in CONTENDERS} for _ in range(args.rounds)]
+    with tempfile.TemporaryDirectory() as folder:
+        rounds = [
+            {name: in_own_process(measure, layout, args.wits, Path(folder)) for name, layout in CONTENDERS.items()}
+            for _ in range(args.rounds)
+        ]
     found = {name: np.median([each[name] for each in rounds], axis=0) for name in CONTENDERS}
     authors, plain = found["authors' layout"], found["text-only BART"]
     for name, (speed, memory, weights) in found.items():
         print(
-            f"{name:18}{weights / 1e6:4.0f} M weights {speed:6.2f} dialogues/s {speed / authors[0]:5.1f}× the authors' "
+            f"{name:21}{weights / 1e6:4.0f} M weights {speed:6.2f} dialogues/s {speed / authors[0]:5.1f}× the authors' "
             f"{speed / plain[0]:5.2f}× text-only {memory:5.1f} GB ({memory / authors[1]:.0%})"
         )
 

@@ -116,7 +116,7 @@ def _check_folder(run: Run, kind: str, resume: bool, overwrite: bool) -> None:
 
 def _check_same_model(run: Run, config: dict[str, Any]) -> None:
     before, now = dict(flatten(run.config())), dict(flatten(config))
-    fixed = ("model.", "seed", "init", "data.batch_size", "trainer.accumulate_grad_batches")
+    fixed = ("model.", "seed", "init", "data.batch_", "trainer.accumulate_grad_batches")
     if changed := [f"--{name}" for name in before if name.startswith(fixed) and before[name] != now.get(name)]:
         raise SarcasmError(f"--resume can't change {some(changed)}. Start a new run, with --init to keep the weights.")
 

@@ -1,7 +1,9 @@
 """Batches of similar length, the same on every run with one seed and shared out between processes."""
 
+import math
 import random
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
@@ -26,9 +28,18 @@ class Indexed(NamedTuple, Generic[T]):
     batch: T
 
 
-def length_batches(lengths: Sequence[float], batch_size: int) -> list[list[int]]:
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    return [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
+def length_batches(lengths: Sequence[int], batch_size: int, batch_tokens: int | None = None) -> list[list[int]]:
+    """Longest first. A batch has ``batch_size`` examples, or as many as fit in ``batch_tokens``, and at least one."""
+    order, start, batches = _longest_first(lengths), 0, []
+    while start < len(order):
+        room = (batch_tokens or math.inf) / max(lengths[order[start]], 1)
+        batches.append(order[start : start + max(int(min(batch_size, room)), 1)])
+        start += len(batches[-1])
+    return batches
+
+
+def _longest_first(lengths: Sequence[float]) -> list[int]:
+    return sorted(range(len(lengths)), key=lambda index: -lengths[index])
 
 
 class LengthSampler(DistributedSampler[Draw]):
@@ -39,11 +50,18 @@ class LengthSampler(DistributedSampler[Draw]):
     """
 
     def __init__(
-        self, lengths: Sequence[int], batch_size: int, shuffle: bool, seed: int, processes: int = 1, rank: int = 0
+        self,
+        lengths: Sequence[int],
+        batch_size: int,
+        shuffle: bool,
+        seed: int,
+        processes: int = 1,
+        rank: int = 0,
+        batch_tokens: int | None = None,
     ) -> None:
-        batches: Any = range(-(-len(lengths) // batch_size))
-        super().__init__(batches, processes, rank, shuffle, seed)
-        self.lengths, self.batch_size = lengths, batch_size
+        sizes: Any = list(map(len, length_batches(lengths, batch_size, batch_tokens)))  # the same in every epoch
+        super().__init__(sizes, processes, rank, shuffle, seed)
+        self.lengths, self.sizes = lengths, sizes
         self._resume_at = (0, 0)
 
     def resume(self, epoch: int, batches_done: int) -> None:
@@ -54,7 +72,8 @@ class LengthSampler(DistributedSampler[Draw]):
     def __iter__(self) -> Iterator[Draw]:
         rng = random.Random(f"{self.seed} {self.epoch}")
         noise = _LENGTH_NOISE if self.shuffle else 0
-        batches = length_batches([n * rng.uniform(1 - noise, 1 + noise) for n in self.lengths], self.batch_size)
+        order = iter(_longest_first([n * rng.uniform(1 - noise, 1 + noise) for n in self.lengths]))
+        batches = [list(islice(order, size)) for size in self.sizes]
         if self.shuffle:
             rng.shuffle(batches)
         draws = [Draw(batches[index % len(batches)], rng.getrandbits(32)) for index in range(self.total_size)]

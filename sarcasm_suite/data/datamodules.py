@@ -54,6 +54,7 @@ class RecordDataModule(pl.LightningDataModule):
         skip_invalid: bool = False,
         allow_missing_pictures: bool = False,
         features: str | Path | None = None,
+        batch_tokens: int | None = None,
     ) -> None:
         """Nothing is read until the records are needed.
 
@@ -68,10 +69,12 @@ class RecordDataModule(pl.LightningDataModule):
             skip_invalid: Leave broken records out and count them.
             allow_missing_pictures: Use a post whose picture is missing as text alone.
             features: The folder that caches pronunciation, audio and video features. By default, the user's cache.
+            batch_tokens: Make training batches of long texts smaller, so that none has much over this many tokens.
         """
         super().__init__()
         require_positive(batch_size=batch_size, eval_batch_size=eval_batch_size, val_share=val_share)
-        self.root, self.features = root, features
+        require_positive(batch_tokens=batch_tokens)
+        self.root, self.features, self.batch_tokens = root, features, batch_tokens
         self.batch_size, self.eval_batch_size, self.num_workers = batch_size, eval_batch_size, num_workers
         self.val_share, self.seed = val_share, seed
         self.reader = Reader(self.KIND, columns or {}, skip_invalid, allow_missing_pictures)
@@ -158,6 +161,7 @@ class RecordDataModule(pl.LightningDataModule):
             self.seed,
             self.trainer.world_size,
             self.trainer.global_rank,
+            self.batch_tokens if training else None,
         )
         if training and self._resume_at:
             sampler.resume(*self._resume_at)

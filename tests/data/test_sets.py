@@ -101,6 +101,17 @@ def test_batches_cover_everything_by_length_and_resume_in_place():
     assert len(ranks[0]) == len(ranks[1]) and len({i for own in ranks for draw in own for i in draw.indices}) == 101
 
 
+def test_a_token_budget_shrinks_the_batches_of_long_texts_alone():
+    lengths = [500, 150, 150, 150, *[20] * 9, 0]
+    sampler = LengthSampler(lengths, 4, shuffle=False, seed=0, batch_tokens=300)
+    assert [draw.indices for draw in sampler] == [[0], [1, 2], [3, 4], [5, 6, 7, 8], [9, 10, 11, 12], [13]]
+    sampler = LengthSampler(lengths, 4, shuffle=True, seed=0, batch_tokens=300)
+    for epoch in range(3):
+        sampler.set_epoch(epoch)
+        assert len(list(sampler)) == len(sampler) == 6
+        assert sorted(index for draw in sampler for index in draw.indices) == list(range(14))
+
+
 def test_the_built_sarcasm_set_has_no_shortcuts():
     rng = random.Random(0)
     source = [
