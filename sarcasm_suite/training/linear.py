@@ -8,6 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from sarcasm_suite.training.devices import has_fast_bf16
+
 _Kernel = Callable[[Tensor], Tensor]
 _TYPICAL_ROWS = 128  # oneDNN picks a weight layout for a number of rows, and it serves for any other
 
@@ -46,7 +48,7 @@ class FastLinears:
 
 def _float(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> _Kernel:
     weight, bias = weight.to(dtype), None if bias is None else bias.to(dtype)
-    if weight.is_cpu and torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512":
+    if weight.is_cpu and _has_onednn() and (dtype == torch.float32 or has_fast_bf16(weight.device)):
         onednn = torch.ops.mkldnn
         packed = onednn._reorder_linear_weight(weight, _TYPICAL_ROWS)
         return lambda inputs: onednn._linear_pointwise(inputs.to(dtype), packed, bias, "none", [], "")
@@ -55,17 +57,38 @@ def _float(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> _Kernel:
 
 def _int8(weight: Tensor, bias: Tensor | None) -> _Kernel:
     """Each output channel and each input row has its own scale, so a row's result doesn't depend on its batch."""
-    whole, scale = _quantise(weight)
+    # torch's own integer product is quick only with VNNI. Without it, sums of two products must fit in 16 bits.
+    narrow = _has_onednn() and not _has_vnni()
+    whole, scale = _quantise(weight, 63 if narrow else 127)
+    multiply = _onednn_product(whole) if narrow else partial(torch._int_mm, mat2=whole.T)
     offset = weight.new_zeros(()) if bias is None else bias
 
     def kernel(inputs: Tensor) -> Tensor:
-        rows, row_scale = _quantise(inputs.flatten(0, -2))
-        product = torch._int_mm(rows, whole.T) * row_scale
+        rows, row_scale = _quantise(inputs.flatten(0, -2), 127)
+        product = multiply(rows).float().mul_(row_scale)
         return torch.addcmul(offset, product, scale.T, out=product).unflatten(0, inputs.shape[:-1])
 
     return kernel
 
 
-def _quantise(rows: Tensor) -> tuple[Tensor, Tensor]:
-    scale = rows.abs().amax(dim=1, keepdim=True).clamp_min(1e-12) / 127
+def _onednn_product(weight: Tensor) -> _Kernel:
+    onednn, (outputs, inputs) = torch.ops.onednn, weight.shape
+    packed = onednn.qlinear_prepack(weight, [_TYPICAL_ROWS, inputs])
+    scales, zeros = torch.ones(outputs), torch.zeros(outputs, dtype=torch.long)
+    # It takes unsigned inputs. Flipping the top bit adds 128, which is then given as the zero point.
+    return lambda rows: onednn.qlinear_pointwise(
+        rows.view(torch.uint8) ^ 128, 1.0, 128, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
+    )
+
+
+def _quantise(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
+    scale = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_min(1e-12) / largest
     return (rows / scale).round_().to(torch.int8), scale
+
+
+def _has_onednn() -> bool:
+    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
+def _has_vnni() -> bool:
+    return getattr(torch.cpu, "_is_vnni_supported", bool)()
