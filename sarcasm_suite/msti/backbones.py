@@ -1,5 +1,6 @@
 """Networks that turn a picture into feature maps at strides 8, 16 and 32."""
 
+import hashlib
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -16,6 +17,7 @@ from sarcasm_suite.msti.anchors import STRIDES
 from sarcasm_suite.training import pretrained as transformer
 
 _DINOV2_TYPES = ("dinov2", "dinov2_with_registers")
+_MEMORY_BYTES = 2 * 2**30
 
 
 def is_transformer(name: str) -> bool:
@@ -42,6 +44,7 @@ class Backbone(nn.Module, ABC):
     def __init__(self, model: Any, channels: list[int], mean: Sequence[float], std: Sequence[float]) -> None:
         super().__init__()
         self.model, self.channels, self.frozen = model, channels, False
+        self._memory: dict[bytes, list[Tensor]] | None = None
         for name, values in (("mean", mean), ("std", std)):
             self.register_buffer(name, 255 * torch.tensor(values).view(3, 1, 1))
 
@@ -53,11 +56,32 @@ class Backbone(nn.Module, ABC):
     def train(self, mode: bool = True) -> Self:
         return super().train(mode and not self.frozen)
 
+    def remember(self, wanted: bool) -> None:
+        """Have a frozen backbone keep each picture's features, up to 2 GB, or forget them."""
+        self._memory = {} if wanted and self.frozen else None
+
     def forward(self, pixels: Tensor) -> list[Tensor]:
-        return self._maps(((pixels - self.mean) / self.std).contiguous(memory_format=torch.channels_last))
+        return self._maps(self._compute(pixels) if self._memory is None else self._recall(pixels, self._memory))
+
+    def _compute(self, pixels: Tensor) -> list[Tensor]:
+        return self._features(((pixels - self.mean) / self.std).contiguous(memory_format=torch.channels_last))
+
+    def _recall(self, pixels: Tensor, memory: dict[bytes, list[Tensor]]) -> list[Tensor]:
+        keys = [hashlib.sha256(picture.tobytes()).digest() for picture in pixels.cpu().numpy()]
+        found = {key: memory[key] for key in keys if key in memory}
+        if new := [row for row, key in enumerate(keys) if key not in found]:
+            for row, *features in zip(new, *self._compute(pixels[new]), strict=True):
+                found[keys[row]] = [each.to("cpu", copy=True) for each in features]
+                if (len(memory) + 1) * sum(each.nbytes for each in features) <= _MEMORY_BYTES:
+                    memory[keys[row]] = found[keys[row]]
+        stacks = (torch.stack(own) for own in zip(*(found[key] for key in keys), strict=True))
+        return [each.to(pixels.device, memory_format=torch.channels_last) for each in stacks]
 
     @abstractmethod
-    def _maps(self, pictures: Tensor) -> list[Tensor]: ...
+    def _features(self, pictures: Tensor) -> list[Tensor]: ...
+
+    def _maps(self, features: list[Tensor]) -> list[Tensor]:
+        return features
 
 
 class TimmBackbone(Backbone):
@@ -69,7 +93,7 @@ class TimmBackbone(Backbone):
         model = timm_model(name, pretrained, features_only=True, out_indices=[last_at[s] for s in STRIDES])
         super().__init__(model, model.feature_info.channels(), *(model.pretrained_cfg[key] for key in ("mean", "std")))
 
-    def _maps(self, pictures: Tensor) -> list[Tensor]:
+    def _features(self, pictures: Tensor) -> list[Tensor]:
         maps = self.model(pictures)
         channels_come_last = getattr(self.model, "output_fmt", None) == "NHWC"
         return [each.permute(0, 3, 1, 2) for each in maps] if channels_come_last else maps
@@ -87,12 +111,15 @@ class DINOv2(Backbone):
         model = transformer.build(AutoModel, description, weights_from)
         super().__init__(model, [model.config.hidden_size] * 3, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)
 
-    def _maps(self, pictures: Tensor) -> list[Tensor]:
+    def _features(self, pictures: Tensor) -> list[Tensor]:
         side = pictures.shape[-1] // STRIDES[1]
         pictures = F.interpolate(pictures, side * self.model.config.patch_size, mode="bilinear")
         layers = self.model(pictures, output_hidden_states=True).hidden_states
-        early, last = (
+        return [
             self.model.layernorm(hidden[:, -side * side :]).mT.unflatten(2, (side, side))
             for hidden in (layers[3 * (len(layers) - 1) // 4], layers[-1])
-        )
+        ]
+
+    def _maps(self, features: list[Tensor]) -> list[Tensor]:
+        early, last = features
         return [F.interpolate(early, scale_factor=2.0), last, F.avg_pool2d(last, 2)]

@@ -36,13 +36,16 @@ class B2M(nn.Module):
 
 
 class M2N(nn.Module):
-    """MCE to neck (table 1): upsampling and transposed convolutions undo B2M's shapes."""
+    """MCE to neck (table 1): upsampling and transposed convolutions undo B2M's shapes.
 
-    def __init__(self, channels: Sequence[int], width: int) -> None:
+    ``gain`` is the size of its output at the start.
+    """
+
+    def __init__(self, channels: Sequence[int], width: int, gain: float = 1.0) -> None:
         super().__init__()
         self.scales = nn.ModuleList(
             nn.ModuleList(
-                _Expand(width, width if index else own, kernel, stride)
+                _Expand(width, width if index else own, kernel, stride, 1.0 if index else gain)
                 for index, (kernel, stride) in reversed(list(enumerate(convolutions)))
             )
             for own, convolutions in zip(channels, _CONVOLUTIONS, strict=True)
@@ -63,10 +66,11 @@ class M2N(nn.Module):
 
 
 class _Expand(nn.Module):
-    def __init__(self, in_channels: int, channels: int, kernel: int, stride: int) -> None:
+    def __init__(self, in_channels: int, channels: int, kernel: int, stride: int, gain: float) -> None:
         super().__init__()
         self.convolution = nn.ConvTranspose2d(in_channels, channels, kernel, stride, kernel // 2, bias=False)
         self.norm = nn.BatchNorm2d(channels)
+        nn.init.constant_(self.norm.weight, gain)
 
     def forward(self, hidden: Tensor, side: int) -> Tensor:
         return F.relu(self.norm(self.convolution(hidden, output_size=[side, side])))

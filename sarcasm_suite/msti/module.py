@@ -92,7 +92,7 @@ class MSTI(TaskModule):
             backbone: A timm model with feature maps at strides 8, 16 and 32, or a DINOv2: a hub name or a folder.
             pretrained: Start from pretrained weights. Otherwise the encoder and the backbone start at random.
             pretrained_backbone: false starts the backbone alone at random.
-            freeze_backbone: Don't train the backbone.
+            freeze_backbone: Don't train the backbone. Without augment, it then runs once for each picture.
             freeze_text: The share of the text encoder's layers, from the embeddings up, that isn't trained.
             architecture: Changes to the text encoder's config, as in {hidden_dropout_prob: 0.2}.
             use_text: false gives plain YOLOv4.
@@ -216,6 +216,14 @@ class MSTI(TaskModule):
 
         return Identifier(self, **options)
 
+    def on_train_start(self) -> None:
+        if self.network.backbone is not None:
+            self.network.backbone.remember(not self.options.augment)
+
+    def on_train_end(self) -> None:
+        if self.network.backbone is not None:
+            self.network.backbone.remember(False)
+
     def _calibrate(self, records: Sequence[Post], outputs: Sequence[Finding]) -> None:
         if self.network.tagger is not None and self.options.target_bias is None:
             self.network.target_bias.fill_(best_bias(self.network.tagger, records, outputs))
@@ -239,6 +247,8 @@ class MSTI(TaskModule):
             )
         elif options.use_image:
             log.warning("The data has no pictures, so only the text side is trained.")
+        elif any(post.picture_source is not None for post in train):
+            log.warning("use_image is false, so the data's pictures aren't used.")
         inherited = self.start_from.spec if self.start_from else {}
         spec = {"modalities": {"image": {"posts": len(pictured)}} if pictured else {}, "tags": tags, "anchors": None}
         if boxed and options.anchors == "fitted":

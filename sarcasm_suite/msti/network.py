@@ -59,7 +59,8 @@ class MSTINetwork(nn.Module):
                 self.tagger = LinearTagger(width, options.dropout)
             if backbone is not None:
                 self.b2m = B2M(backbone.channels, width)
-                self.m2n = M2N(backbone.channels, width) if anchor_sizes else None
+                gain = 0.1 if self.skip and backbone.frozen else 1.0  # fixed features can't outgrow the noise
+                self.m2n = M2N(backbone.channels, width, gain) if anchor_sizes else None
         if backbone is not None and anchor_sizes:
             self.neck = Neck(backbone.channels, options.neck_width)
             self.head = Head(self.neck.channels)

@@ -52,6 +52,19 @@ def test_frozen_parts_keep_their_weights_and_statistics(backbones, posts):
     assert any(name.startswith("neck.") for name in names)
 
 
+@pytest.mark.parametrize(("room", "second_time"), [(2**30, 1), (0, 3)])
+def test_a_frozen_backbone_runs_once_for_each_picture_that_it_has_room_for(backbones, monkeypatch, room, second_time):
+    monkeypatch.setattr("sarcasm_suite.msti.backbones._MEMORY_BYTES", room)
+    backbone = DINOv2(describe_dinov2(backbones["dinov2"]), backbones["dinov2"]).freeze()
+    pixels, sizes = torch.randint(256, (3, 3, 224, 224), dtype=torch.uint8), []
+    expected = backbone(pixels)
+    backbone.model.register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
+    backbone.remember(True)
+    backbone(pixels[[2, 0]])
+    torch.testing.assert_close(backbone(pixels), expected)
+    assert sizes == [2, second_time]
+
+
 def test_the_mce_has_a_rate_of_its_own(backbones, posts):
     model, before = fitted(backbones, posts, lr=1e-2, mce_lr=1e-6)
     moves = {
