@@ -11,13 +11,13 @@ from statistics import mean
 from typing import Any
 
 import torch
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, GenerationConfig
 from transformers.modeling_outputs import BaseModelOutput
 from turns import announce, in_turns, peak_gigabytes
 
 import sarcasm_suite as ss
 from sarcasm_suite.metrics.explanations import rouge
-from sarcasm_suite.moses.decoding import Search
+from sarcasm_suite.training.devices import has_fast_bf16
 
 Explain = Callable[[list[ss.Dialogue]], list[str]]
 
@@ -25,7 +25,17 @@ Explain = Callable[[list[ss.Dialogue]], list[str]]
 def stock(model: Any) -> Explain:
     """The fused encoding, then transformers' own decoder and cache, in batches of 8."""
     network, collate, options = model.network, model.collator(), model.options
-    search = Search(options.beams, collate.target_tokens, options.no_repeat_ngram, options.length_penalty)
+    network.bart.generation_config = GenerationConfig(
+        num_beams=options.beams,
+        max_new_tokens=collate.target_tokens,
+        min_new_tokens=1,
+        no_repeat_ngram_size=options.no_repeat_ngram,
+        length_penalty=options.length_penalty,
+        early_stopping=True,
+        decoder_start_token_id=network.prompt[0],
+        eos_token_id=network.bart.config.eos_token_id,
+        pad_token_id=network.bart.config.pad_token_id,
+    )
 
     @torch.no_grad()
     def explain(dialogues: list[ss.Dialogue]) -> list[str]:
@@ -36,12 +46,10 @@ def stock(model: Any) -> Explain:
                 encoder_outputs=BaseModelOutput(network.encode(batch)),
                 attention_mask=batch.mask,
                 decoder_input_ids=torch.tensor([network.prompt] * len(batch.ids)),
-                generation_config=search.config(network.bart, network.prompt),
             )
             texts += map(collate.tokenizer.decode, ids.tolist())
         return texts
 
-    network.bart.generation_config = search.config(network.bart, network.prompt)
     return explain
 
 
@@ -80,7 +88,9 @@ def main() -> None:
     model = ss.load(args.run, device="cpu").module
     dialogues = sorted(ss.read(args.wits, "test"), key=model.collator().length)
     model.store.speak(dialogues)
-    contenders = {"stock generate()": stock(model), **{f"ours, {p}": ours(model, p) for p in ("32", "bf16", "int8")}}
+    model.options.update(beams=5, no_repeat_ngram=3, consensus=0)  # the paper's search, whatever the recipe's
+    precisions = ["32", *["bf16"] * has_fast_bf16(model.device), "int8"]
+    contenders = {"stock generate()": stock(model), **{f"ours, {p}": ours(model, p) for p in precisions}}
     if find_spec("ctranslate2"):
         contenders["CTranslate2, int8, text only"] = ctranslate2_int8(model)
     in_turns(contenders, [dialogues[:1]])  # warm up

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -22,6 +23,7 @@ from sarcasm_suite.moses import decoding
 from sarcasm_suite.moses.batches import NO_LABEL, DialogueBatch, DialogueCollator
 from sarcasm_suite.moses.blocks import ModalityEncoder
 from sarcasm_suite.moses.consensus import most_agreed
+from sarcasm_suite.moses.decoder_step import FAMILIES, DecoderStep
 from sarcasm_suite.moses.fusion import fusion_class, fusion_name, require_trust
 from sarcasm_suite.moses.modalities import find_modalities
 from sarcasm_suite.moses.network import MOSESNetwork
@@ -72,8 +74,7 @@ class MOSES(TaskModule):
         beams: int = 5,
         no_repeat_ngram: int = 3,
         length_penalty: float = 1.0,
-        consensus: bool = False,
-        label_smoothing: float = 0.0,
+        consensus: int = 0,
         lr: float = 3e-4,
         pretrained_lr: float = 1e-4,
         weight_decay: float = 0.01,
@@ -102,8 +103,7 @@ class MOSES(TaskModule):
             beams: Beams in the search for an explanation.
             no_repeat_ngram: No run of this many tokens is written twice. 0 allows any.
             length_penalty: Higher values favour longer explanations.
-            consensus: Of the beams, choose the one that agrees most with the others (minimum Bayes risk).
-            label_smoothing: Label smoothing in the loss.
+            consensus: Draw this many samples, and write what agrees most with them (minimum Bayes risk). 0 is off.
             lr: The learning rate of new weights.
             pretrained_lr: The learning rate of pretrained weights.
             weight_decay: AdamW's weight decay.
@@ -113,6 +113,8 @@ class MOSES(TaskModule):
         """
         options = {name: value for name, value in locals().items() if name not in ("self", "__class__")}
         require_positive(beams=beams, max_target_tokens=max_target_tokens, modality_width=modality_width)
+        if isinstance(consensus, bool) or consensus < 0:
+            raise SarcasmError(f"consensus is a number of samples, such as 16, not {consensus}.")
         if max_source_tokens < 8:
             raise SarcasmError(f"max_source_tokens must be at least 8, not {max_source_tokens}.")
         for name in (*modalities, *require):
@@ -153,8 +155,9 @@ class MOSES(TaskModule):
     def loss(self, batch: DialogueBatch) -> torch.Tensor:
         assert batch.labels is not None
         labels = batch.labels[batch.labels != NO_LABEL]
-        return F.cross_entropy(self.network(batch).float(), labels, label_smoothing=self.options.label_smoothing)
+        return F.cross_entropy(self.network(batch).float(), labels)
 
+    @torch.no_grad()
     def infer(self, batch: DialogueBatch, linears: FastLinears | None = None) -> list[str]:
         options, network, collator = self.options, self.network, self.collator()
         if linears is None:
@@ -162,14 +165,15 @@ class MOSES(TaskModule):
             linears = FastLinears(
                 "bf16" if mixed and torch.get_autocast_dtype(self.device.type) == torch.bfloat16 else "32"
             )
-        search = decoding.Search(options.beams, collator.target_tokens, options.no_repeat_ngram, options.length_penalty)
-        candidates = options.beams if options.consensus else 1
-        config = search.config(network.bart, network.prompt, candidates)
         with linears.applied_to(network.bart.get_encoder()):
             encoded = network.encode(batch)
-        ids = decoding.generate(network.bart, encoded, batch.mask, network.prompt, config, linears)
-        texts = [collator.tokenizer.decode(row) for row in ids.tolist()]
-        return [most_agreed(texts[start : start + candidates]) for start in range(0, len(texts), candidates)]
+        step = partial(DecoderStep, network.bart, encoded, batch.mask, linears)
+        search = decoding.Search(options.beams, collator.target_tokens, options.no_repeat_ngram, options.length_penalty)
+        beams = _texts(collator, decoding.beam_search(step(), network.prompt, search))
+        if not options.consensus:
+            return [own[0] for own in beams]
+        samples = _texts(collator, decoding.sample(step(), network.prompt, options.consensus, search.max_tokens))
+        return list(map(most_agreed, beams, samples))
 
     def annotate(self, records: Sequence[Dialogue], outputs: Sequence[str]) -> list[Dialogue]:
         return [replace(each.unannotated(), explanation=text) for each, text in zip(records, outputs, strict=True)]
@@ -199,7 +203,7 @@ class MOSES(TaskModule):
         else:
             text = transformer.describe(self.options.backbone, self.options.architecture)
             text["config"]["encoder_layerdrop"] = 0.0  # a skipped layer would skip the fusion with it
-        if text["config"]["model_type"] not in decoding.FAMILIES:
+        if text["config"]["model_type"] not in FAMILIES:
             raise SarcasmError(
                 f"{self.options.backbone} is a {text['config']['model_type']}; MOSES needs BART or mBART."
             )
@@ -281,6 +285,10 @@ class MOSES(TaskModule):
     def _networks(self) -> dict[str, nn.Module]:
         from_media = "video" in self.origins and self.origins["video"].extractor not in (ARRAYS, PUBLISHED)
         return super()._networks() | ({_VIDEO_WEIGHTS: self.store.frame_encoder.network} if from_media else {})
+
+
+def _texts(collator: DialogueCollator, found: list[list[list[int]]]) -> list[list[str]]:
+    return [list(map(collator.tokenizer.decode, own)) for own in found]
 
 
 def _shapes(module: nn.Module) -> dict[str, torch.Size]:

@@ -34,6 +34,7 @@ class Explainer(Predictor[MOSES]):
     """
 
     PRECISIONS = ("32", "bf16", "int8")
+    BATCH_SIZE = 32
 
     def __init__(self, module: MOSES, **options: Any) -> None:
         super().__init__(module, **options)

@@ -8,8 +8,8 @@ from pathlib import Path
 import nbformat
 import pytest
 import timm
-from PIL import Image
 from nbclient import NotebookClient
+from PIL import Image
 
 import helpers
 import sarcasm_suite as ss

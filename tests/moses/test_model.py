@@ -4,11 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from transformers.modeling_outputs import BaseModelOutput
 
 import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.moses import MAF, decoding
 from sarcasm_suite.moses.consensus import most_agreed
+from sarcasm_suite.moses.decoder_step import DecoderStep
 from sarcasm_suite.moses.fusion import FUSIONS
 from sarcasm_suite.training.linear import FastLinears
 
@@ -84,38 +86,63 @@ def test_an_answer_that_only_the_clip_holds_is_learned_only_with_fusion(backbone
     assert accuracy([]) <= 1 / 3
 
 
-@pytest.mark.parametrize("family", ["bart", "mbart"])
-@pytest.mark.parametrize("beams", [1, 4])
-def test_our_decoder_step_gives_stock_generate_s_text(built, backbones, family, beams, monkeypatch):
-    model, records = built(backbone=backbones[family])
-    network, batch = open_gates(model).network, model.collator()(records)
+def talkative(built, backbone):
+    """A model whose random decoder says different things of different dialogues, with its inputs."""
+    torch.manual_seed(0)
+    model, records = built(backbone=backbone)
+    network, batch = open_gates(model).network.requires_grad_(False), model.collator()(records)
     for weight in network.bart.get_decoder().layers.parameters():
-        torch.nn.init.normal_(weight, mean=float(weight.detach().mean()), std=0.3)  # so that dialogues differ
-    config = decoding.Search(beams, 16, 3, 1.0).config(network.bart, network.prompt)
-    texts, sizes, step = set(), set(), decoding._Step._advance
-    monkeypatch.setattr(decoding._Step, "_advance", lambda *args: sizes.add(len(args[1])) or step(*args))
-    with torch.no_grad():
-        encoded = 3 * torch.randn_like(network.encode(batch))
-        network.bart.lm_head.weight[2] *= 6
-        for end_bias in (-2, -1, 0, 1):  # so that they end at different steps
-            network.bart.final_logits_bias[0, 2] = end_bias
-            ours = decoding.generate(network.bart, encoded, batch.mask, network.prompt, config, FastLinears("32"))
-            stock = network.bart.generate(
-                encoder_outputs=decoding.BaseModelOutput(encoded),
-                attention_mask=batch.mask,
-                decoder_input_ids=torch.tensor([network.prompt] * len(records)),
-                generation_config=config,
-                forced_eos_token_id=None,
-            )
-            assert ours.tolist() == stock.tolist()
-            texts |= set(map(tuple, ours.tolist()))
-    assert len(texts) > 4
-    if (family, beams) == ("mbart", 4):  # the case whose random weights finish their searches far enough apart
-        assert len(sizes) > 1, "finished dialogues drop out"
+        torch.nn.init.normal_(weight, mean=float(weight.mean()), std=0.3)
+    network.bart.lm_head.weight[2] *= 6
+    return network, 3 * torch.randn_like(network.encode(batch)), batch.mask
 
 
+@pytest.mark.parametrize("family", ["bart", "mbart"])
+@pytest.mark.parametrize(("beams", "ngram", "penalty"), [(1, 3, 1.0), (4, 3, 1.0), (3, 0, 2.0), (2, 2, 0.5)])
+def test_our_search_gives_stock_generate_s_beams(built, backbones, family, beams, ngram, penalty):
+    network, encoded, mask = talkative(built, backbones[family])
+    bart, lengths = network.bart, set()
+    options = {"num_beams": beams, "num_return_sequences": beams, "no_repeat_ngram_size": ngram}
+    options |= {"length_penalty": penalty, "early_stopping": True} if beams > 1 else {}
+    first = DecoderStep(bart, encoded, mask, FastLinears("32")).start(network.prompt)
+    for end_bias in (-1, 0, 1, 3, 6):  # so that they end at different steps
+        bart.final_logits_bias[0, 2] = (first[:, 3:].amax(1) - first[:, 2]).median() + end_bias
+        step = DecoderStep(bart, encoded, mask, FastLinears("32"))
+        found = decoding.beam_search(step, network.prompt, decoding.Search(beams, 16, ngram, penalty))
+        stock = bart.generate(
+            encoder_outputs=BaseModelOutput(encoded),
+            attention_mask=mask,
+            decoder_input_ids=torch.tensor([network.prompt] * len(mask)),
+            decoder_start_token_id=network.prompt[0],
+            **options | {"max_new_tokens": 16, "min_new_tokens": 1, "forced_eos_token_id": None},
+        )
+        for ours, theirs in zip((ids for own in found for ids in own), stock.tolist(), strict=True):
+            assert ours == theirs[: len(ours)] and (ours[-1] == 2 or len(ours) == len(network.prompt) + 16)
+            lengths.add(len(ours))
+    assert len(lengths) > 1
+
+
+def test_samples_follow_the_model_s_chances_and_don_t_depend_on_their_batch(built, backbones):
+    network, encoded, mask = talkative(built, backbones["bart"])
+    network.bart.lm_head.weight[2] = 0
+    network.bart.final_logits_bias[0, [2, 7, 8]] = 20 + torch.tensor([1.0, 3.0, 1.0]).log()
+
+    def step(rows):
+        return DecoderStep(network.bart, encoded[rows], mask[rows], FastLinears("32"))
+
+    found = decoding.sample(step(slice(None)), network.prompt, 40, 6)
+    assert found[2:3] == decoding.sample(step([2]), network.prompt, 40, 6)
+    chances = step(slice(None)).start(network.prompt)[:, [7, 8]].softmax(1)[:, 0]
+    for own, chance in zip(found, chances.tolist(), strict=True):
+        assert len(own) == 40 and len(set(map(len, own))) > 1
+        assert sum(ids[len(network.prompt)] == 7 for ids in own) == pytest.approx(40 * chance, abs=1)
+
+
+@pytest.mark.parametrize("vnni", [False, True])
 @pytest.mark.parametrize(("precision", "tolerance"), [("32", 1e-5), ("bf16", 0.03), ("int8", 0.03)])
-def test_fast_linear_layers_follow_their_weights(precision, tolerance):
+def test_fast_linear_layers_follow_their_weights(precision, tolerance, vnni, monkeypatch):
+    monkeypatch.setattr("sarcasm_suite.training.linear._has_vnni", lambda: vnni)
+    torch.manual_seed(0)
     layer, inputs, fast = torch.nn.Linear(64, 24), torch.randn(2, 3, 64), FastLinears(precision)
     with torch.no_grad():
         for _ in range(2):
@@ -224,4 +251,4 @@ def test_gates_are_reported_for_the_modalities_that_a_dialogue_has(built):
 
 
 def test_consensus_takes_the_candidate_that_the_others_agree_with():
-    assert most_agreed(["x y z", "a b c", "a b c d", "b c d"]) == "a b c d"
+    assert most_agreed(["x y z", "a b c d"], ["a b c", "b c d"]) == "a b c d"

@@ -36,8 +36,7 @@ model:
   beams: 5
   no_repeat_ngram: 3
   length_penalty: 1.0
-  consensus: false
-  label_smoothing: 0.0
+  consensus: 0
   lr: 0.0003
   pretrained_lr: 0.00015
   weight_decay: 0.01
