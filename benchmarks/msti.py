@@ -52,10 +52,8 @@ def prediction(model: Any, posts: list[ss.Post]) -> None:
     def singly(own: list[ss.Post]) -> list[ss.Post]:
         return [plain.annotate([post], plain.infer(collate([post])))[0] for post in own]
 
-    contenders = {
-        "one at a time": singly,
-        **{f"ours, {p}": model.predictor(precision=p).predict for p in ("32", "bf16")},
-    }
+    precisions = ["32", *["bf16"] * has_fast_bf16(model.device)]
+    contenders = {"one at a time": singly, **{f"ours, {p}": model.predictor(precision=p).predict for p in precisions}}
     in_turns(contenders, [posts[-16:]])
     timed = in_turns(contenders, [posts[:48], posts[48:96]])
     for name, (seconds, _) in timed.items():

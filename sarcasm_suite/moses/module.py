@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -103,7 +102,7 @@ class MOSES(TaskModule):
             beams: Beams in the search for an explanation.
             no_repeat_ngram: No run of this many tokens is written twice. 0 allows any.
             length_penalty: Higher values favour longer explanations.
-            consensus: Draw this many samples, and write what agrees most with them (minimum Bayes risk). 0 is off.
+            consensus: In place of beam search, draw this many samples and write the one most like the rest. 0 is off.
             lr: The learning rate of new weights.
             pretrained_lr: The learning rate of pretrained weights.
             weight_decay: AdamW's weight decay.
@@ -114,7 +113,7 @@ class MOSES(TaskModule):
         options = {name: value for name, value in locals().items() if name not in ("self", "__class__")}
         require_positive(beams=beams, max_target_tokens=max_target_tokens, modality_width=modality_width)
         if isinstance(consensus, bool) or consensus < 0:
-            raise SarcasmError(f"consensus is a number of samples, such as 16, not {consensus}.")
+            raise SarcasmError(f"consensus is a number of samples, such as 24, not {consensus}.")
         if max_source_tokens < 8:
             raise SarcasmError(f"max_source_tokens must be at least 8, not {max_source_tokens}.")
         for name in (*modalities, *require):
@@ -167,13 +166,12 @@ class MOSES(TaskModule):
             )
         with linears.applied_to(network.bart.get_encoder()):
             encoded = network.encode(batch)
-        step = partial(DecoderStep, network.bart, encoded, batch.mask, linears)
+        step, decode = DecoderStep(network.bart, encoded, batch.mask, linears), collator.tokenizer.decode
+        if options.consensus:
+            samples = decoding.sample(step, network.prompt, options.consensus, collator.target_tokens)
+            return [most_agreed(list(map(decode, own))) for own in samples]
         search = decoding.Search(options.beams, collator.target_tokens, options.no_repeat_ngram, options.length_penalty)
-        beams = _texts(collator, decoding.beam_search(step(), network.prompt, search))
-        if not options.consensus:
-            return [own[0] for own in beams]
-        samples = _texts(collator, decoding.sample(step(), network.prompt, options.consensus, search.max_tokens))
-        return list(map(most_agreed, beams, samples))
+        return [decode(own[0]) for own in decoding.beam_search(step, network.prompt, search)]
 
     def annotate(self, records: Sequence[Dialogue], outputs: Sequence[str]) -> list[Dialogue]:
         return [replace(each.unannotated(), explanation=text) for each, text in zip(records, outputs, strict=True)]
@@ -285,10 +283,6 @@ class MOSES(TaskModule):
     def _networks(self) -> dict[str, nn.Module]:
         from_media = "video" in self.origins and self.origins["video"].extractor not in (ARRAYS, PUBLISHED)
         return super()._networks() | ({_VIDEO_WEIGHTS: self.store.frame_encoder.network} if from_media else {})
-
-
-def _texts(collator: DialogueCollator, found: list[list[list[int]]]) -> list[list[str]]:
-    return [list(map(collator.tokenizer.decode, own)) for own in found]
 
 
 def _shapes(module: nn.Module) -> dict[str, torch.Size]:

@@ -251,4 +251,15 @@ def test_gates_are_reported_for_the_modalities_that_a_dialogue_has(built):
 
 
 def test_consensus_takes_the_candidate_that_the_others_agree_with():
-    assert most_agreed(["x y z", "a b c d"], ["a b c", "b c d"]) == "a b c d"
+    assert most_agreed(["x y z", "a b c", "a b c d", "b c d"]) == "a b c d"
+
+
+def test_consensus_is_the_same_alone_as_in_a_batch(built):
+    model, records = built(consensus=6)
+    explainer = open_gates(model).predictor()
+    together = [each.explanation for each in explainer.predict(records[:3])]
+    assert together == [explainer.explain(each).explanation for each in records[:3]]
+    model.options.consensus = 0
+    assert together != [each.explanation for each in explainer.predict(records[:3])]
+    with pytest.raises(ss.SarcasmError, match="a number of samples"):
+        ss.MOSES(consensus=True)

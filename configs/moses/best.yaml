@@ -1,0 +1,7 @@
+# The highest ROUGE-1 found for WITS: it writes the sample that agrees most with 23 others, in place of the best beam.
+extends: cpu
+model:
+  max_source_tokens: 112
+  consensus: 24
+trainer:
+  check_val_every_n_epoch: 4
