@@ -106,12 +106,13 @@ for run, root in zip(sys.argv[1::2], sys.argv[2::2]):
 
 
 def test_two_processes_predict_as_one_does(trained, dialogues, posts):
-    runs = {"moses": dialogues, "msti": posts, "affect": dialogues}
+    runs = {"moses": dialogues, "msti": posts, "sarcasm": dialogues}
     Path("two.py").write_text(TEST_IN_TWO)
     arguments = [each for kind, root in runs.items() for each in (trained(kind), root)]
     subprocess.run([sys.executable, "two.py", *arguments], check=True, timeout=240, capture_output=True)
-    for kind, root in runs.items():
-        model = ss.load(trained(kind)).module
+    for task, root in runs.items():
+        model = ss.load(trained(task)).module
+        kind = model.KIND
         helpers.trainer().test(model, datamodule=model.DATA(root, eval_batch_size=1), verbose=False)
         ss.write(model.predictions, "one.jsonl")
         one, first, second = (helpers.read_lines(Path(f"{name}.jsonl")) for name in ("one", f"{kind}-0", f"{kind}-1"))

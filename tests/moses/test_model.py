@@ -74,10 +74,10 @@ def test_an_answer_that_only_the_clip_holds_is_learned_only_with_fusion(backbone
 
     def accuracy(modalities):
         torch.manual_seed(0)
-        options = {"modalities": modalities, "beams": 3, "lr": 2e-2, "pretrained_lr": 3e-3}
+        options = {"modalities": modalities, "beams": 3, "lr": 1e-2, "pretrained_lr": 3e-3}
         model = ss.MOSES(**helpers.tiny_options("moses", backbones) | options)
         data = ss.DialogueDataModule.from_records(records, batch_size=12)
-        helpers.trainer(max_epochs=25, check_val_every_n_epoch=25).fit(model, datamodule=data)
+        helpers.trainer(max_epochs=40, check_val_every_n_epoch=40).fit(model, datamodule=data)
         return np.mean(
             [each.explanation == each.extra["gold"]["explanation"] for each in model.predictor().predict(records[54:])]
         )
