@@ -79,6 +79,7 @@ def test_only_the_text_can_say_which_shape_is_the_target(backbones):
     def found(use_text, epochs):
         torch.manual_seed(0)
         options = {"use_text": use_text, "augment": False, "lr": 1e-2, "pretrained_lr": 3e-3, "dropout": 0.0}
+        options["text_loss_weight"] = 0.1  # to the tagger all colours are alike, which slows the detector's learning
         model = ss.MSTI(**helpers.tiny_options("msti", backbones) | options | {"anchors": "yolo", "neck_width": 8})
         data = ss.PostDataModule.from_records(records, batch_size=6)
         helpers.trainer(max_epochs=epochs, check_val_every_n_epoch=epochs).fit(model, datamodule=data)
@@ -89,7 +90,7 @@ def test_only_the_text_can_say_which_shape_is_the_target(backbones):
             assert [each.targets[0].text for each in results] == [each.targets[0].text for each in records[100:]]
         return np.mean([match(ours.boxes[:1], gold.boxes) for ours, gold in zip(results, records[100:], strict=True)])
 
-    assert found(True, 10) >= 0.85
+    assert found(True, 14) >= 0.85
     assert 0.1 < found(False, 5) <= 0.55  # it finds shapes, but can only guess which
 
 
