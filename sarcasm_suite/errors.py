@@ -33,3 +33,10 @@ def require_positive(**options: float | None) -> None:
     for name, value in options.items():
         if value is not None and value <= 0:
             raise SarcasmError(f"{name} must be above 0, not {value}.")
+
+
+def require_share(**options: float) -> None:
+    """Refuse options that are outside 0 to 1."""
+    for name, value in options.items():
+        if not 0 <= value <= 1:
+            raise SarcasmError(f"{name} is a share from 0 to 1, not {value}.")

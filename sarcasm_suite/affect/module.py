@@ -17,7 +17,7 @@ from sarcasm_suite.data.names import task_name
 from sarcasm_suite.data.records import Dialogue, Label
 from sarcasm_suite.data.schema import with_label
 from sarcasm_suite.data.values import label
-from sarcasm_suite.errors import SarcasmError, some, unknown
+from sarcasm_suite.errors import SarcasmError, require_share, some, unknown
 from sarcasm_suite.metrics import LabelScores, RecordMetric, Scores
 from sarcasm_suite.metrics.labels import ordered
 from sarcasm_suite.training import pretrained as transformer
@@ -50,6 +50,7 @@ class AffectClassifier(TaskModule):
         classes: list[int | str] | None = None,
         explanations: Literal["none", "train", "both"] = "none",
         pretrained: bool = True,
+        freeze_text: float = 0.0,
         architecture: dict[str, Any] | None = None,
         max_tokens: int = 256,
         context_turns: int | None = None,
@@ -70,6 +71,7 @@ class AffectClassifier(TaskModule):
             classes: Use only the records of these classes. By default, all.
             explanations: When the classifier reads a generated explanation: never, in training only, or always.
             pretrained: Start from the encoder's weights. Otherwise only its shape and tokenizer are used.
+            freeze_text: The share of the encoder's layers, from the embeddings up, that isn't trained.
             architecture: Changes to the encoder's config, as in {hidden_dropout_prob: 0.2}.
             max_tokens: A longer input loses its oldest turns.
             context_turns: The most turns before the last one that are read. By default, all that fit.
@@ -84,6 +86,7 @@ class AffectClassifier(TaskModule):
         """
         task, classes = task_name(task), classes and [label(each) for each in classes]
         super().__init__(**{name: value for name, value in locals().items() if name not in ("self", "__class__")})
+        require_share(dropout=dropout)
         if max_tokens < 16 or (context_turns or 0) < 0:
             raise SarcasmError("max_tokens must be at least 16, and context_turns at least 0.")
         if explanations not in (setups := ("none", "train", "both")):
@@ -212,6 +215,7 @@ class AffectClassifier(TaskModule):
 
     def _build(self, pretrained: bool) -> AffectNetwork:
         encoder = transformer.build_encoder(self.spec["text"], self.options.text_encoder if pretrained else None)
+        transformer.freeze_lower(encoder, self.options.freeze_text)
         return AffectNetwork(encoder, len(self.classes), self.options.dropout)
 
     def _pretrained_rates(self) -> list[tuple[nn.Module | None, float]]:

@@ -13,7 +13,7 @@ from sarcasm_suite._notices import count, log
 from sarcasm_suite.data.datamodules import DialogueDataModule, RecordDataModule
 from sarcasm_suite.data.problems import refuse
 from sarcasm_suite.data.records import Dialogue, with_explanation
-from sarcasm_suite.errors import SarcasmError, require_positive, unknown
+from sarcasm_suite.errors import SarcasmError, require_positive, require_share, unknown
 from sarcasm_suite.features.settings import MODALITIES, FeatureSettings, ModalityName
 from sarcasm_suite.features.store import ARRAYS, PUBLISHED, FeatureStore, Origin
 from sarcasm_suite.features.survey import Moments, survey
@@ -57,6 +57,7 @@ class MOSES(TaskModule):
         backbone: str = "facebook/bart-base",
         *,
         pretrained: bool = True,
+        freeze_text: float = 0.0,
         architecture: dict[str, Any] | None = None,
         fusion: str | nn.Module = "spotlight",
         fusion_options: dict[str, Any] | None = None,
@@ -86,6 +87,7 @@ class MOSES(TaskModule):
         Args:
             backbone: A BART or mBART checkpoint: a name on the Hugging Face hub, or a folder.
             pretrained: Start from the backbone's weights. Otherwise only its shape and tokenizer are used.
+            freeze_text: The share of BART's encoder and decoder layers, from the embeddings up, that isn't trained.
             architecture: Changes to the backbone's config, as in {dropout: 0.2}.
             fusion: concat, dot-product, mca2, maf, spotlight, or your own: a module or its import path.
             fusion_options: Further arguments for your own fusion's constructor.
@@ -112,6 +114,7 @@ class MOSES(TaskModule):
         """
         options = {name: value for name, value in locals().items() if name not in ("self", "__class__")}
         require_positive(beams=beams, max_target_tokens=max_target_tokens, modality_width=modality_width)
+        require_share(modality_dropout=modality_dropout)
         if isinstance(consensus, bool) or consensus < 0:
             raise SarcasmError(f"consensus is a number of samples, such as 24, not {consensus}.")
         if max_source_tokens < 8:
@@ -248,6 +251,9 @@ class MOSES(TaskModule):
             ),
             self._make_fusion,
         )
+        transformer.freeze_lower(network.bart, options.freeze_text)
+        if not any(weight.requires_grad for weight in network.parameters()):
+            raise SarcasmError(f"With text alone, freeze_text={options.freeze_text} leaves nothing to train. Lower it.")
         for name, moments in self._moments.items():
             statistics = {"mean": torch.tensor(moments.mean), "std": torch.tensor(moments.std)}
             network.standardise[name].load_state_dict(statistics)

@@ -19,7 +19,7 @@ from sarcasm_suite._notices import count, log
 from sarcasm_suite.data.batching import Indexed
 from sarcasm_suite.data.datamodules import Collator, RecordDataModule
 from sarcasm_suite.data.records import Records, text_key
-from sarcasm_suite.errors import SarcasmError, require_positive, some
+from sarcasm_suite.errors import SarcasmError, require_positive, require_share, some
 from sarcasm_suite.metrics import RecordMetric, Scores
 from sarcasm_suite.training import model_folder
 from sarcasm_suite.training.optimisation import make_optimizer, make_schedule
@@ -43,6 +43,7 @@ class TaskModule(pl.LightningModule, ABC):
     def __init__(self, **options: Any) -> None:
         super().__init__()
         require_positive(lr=options["lr"], pretrained_lr=options["pretrained_lr"])
+        require_share(freeze_text=options["freeze_text"], warmup=options["warmup"])
         self.spec: dict[str, Any] = options.pop("spec") or {}
         self.save_hyperparameters({**options, "spec": self.spec}, logger=False)
         self.options: Any = self.hparams

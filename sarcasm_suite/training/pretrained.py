@@ -119,16 +119,20 @@ def build_encoder(description: Mapping[str, Any], weights_from: str | None) -> A
     return encoder
 
 
-def freeze_lower(encoder: Any, share: float) -> None:
-    """Freeze the embeddings and this share of the layers, so that the backward pass stops above them."""
+def freeze_lower(model: Any, share: float) -> None:
+    """Freeze the embeddings and this share of the layers, from the lowest up: in BART, of each of its two stacks."""
     if not share:
         return
-    stacks = [each for each in encoder.modules() if isinstance(each, torch.nn.ModuleList)]
-    layers = max(stacks, key=len, default=torch.nn.ModuleList())
-    if len(layers) != encoder.config.num_hidden_layers:
-        raise SarcasmError(f"A {encoder.config.model_type} has no list of separate layers, so none can be frozen.")
-    encoder.requires_grad_(False)
-    layers[round(share * len(layers)) :].requires_grad_(True)
+    if model.config.is_encoder_decoder:
+        stacks = [model.get_encoder().layers, model.get_decoder().layers]
+    else:
+        lists = [each for each in model.modules() if isinstance(each, torch.nn.ModuleList)]
+        stacks = [max(lists, key=len, default=torch.nn.ModuleList())]
+        if len(stacks[0]) != model.config.num_hidden_layers:
+            raise SarcasmError(f"A {model.config.model_type} has no list of separate layers, so none can be frozen.")
+    model.requires_grad_(False)
+    for layers in stacks:
+        layers[round(share * len(layers)) :].requires_grad_(True)
 
 
 def window(description: Mapping[str, Any], wanted: int) -> int:

@@ -220,3 +220,13 @@ def test_turns_and_speakers_can_be_chosen(trained, dialogues):
     assert [each.id for each in ss.ExplainAndClassify(None, classifiers)(ss.read(dialogues))] == [
         f"d{n}" for n in range(24)
     ]
+
+
+def test_frozen_layers_keep_their_weights(backbones, dialogues):
+    options = helpers.tiny_options("affect", backbones) | {"architecture": {"num_hidden_layers": 2}}
+    model = ss.AffectClassifier(task="sarcasm", freeze_text=0.5, **options)
+    model.prepare(data := ss.DialogueDataModule(dialogues))
+    before = {name: weight.clone() for name, weight in model.network.encoder.state_dict().items()}
+    helpers.trainer().fit(model, datamodule=data)
+    changed = [name for name, weight in model.network.encoder.state_dict().items() if not weight.equal(before[name])]
+    assert {".".join(name.split(".")[:3]) for name in changed} == {"encoder.layer.1"}

@@ -53,6 +53,20 @@ def test_every_weight_gets_a_gradient(built, options):
     assert all(part.training for part in model.network.modules())
 
 
+@pytest.mark.parametrize(("share", "layers"), [(0.5, {"encoder.layers.1", "decoder.layers.1"}), (1, set())])
+def test_the_fusion_learns_through_frozen_layers(built, share, layers):
+    model, records = built(freeze_text=share)
+    model.loss(model.collator(training=True)(records[:6])).backward()
+    reached = [name for name, weight in model.network.bart.named_parameters() if weight.grad is not None]
+    assert {".".join(name.split(".")[1:4]) for name in reached} == layers
+    assert all(weight.grad.any() for weight in model.network.fusion.parameters())
+
+
+def test_freezing_all_of_a_text_only_model_is_refused(built):
+    with pytest.raises(ss.SarcasmError, match="nothing to train"):
+        built(freeze_text=1, modalities=[])
+
+
 @pytest.mark.parametrize("options", VARIANTS[::2], ids=str)
 def test_an_example_is_the_same_alone_and_in_a_padded_batch(built, options):
     model, records = built(**options)
@@ -66,9 +80,9 @@ def test_an_example_is_the_same_alone_and_in_a_padded_batch(built, options):
 @pytest.mark.parametrize("modality", ["audio", "video"])
 def test_an_answer_that_only_the_clip_holds_is_learned_only_with_fusion(backbones, tmp_path, modality):
     rng, answers, records = np.random.default_rng(0), ["red", "green", "blue"], []
-    for n in range(78):
+    for n in range(222):
         np.save(tmp_path / f"{n}.npy", rng.normal(2 * np.eye(3, 5)[n % 3], 0.5, size=(rng.integers(3, 12), 5)))
-        split = "train" if n < 48 else "val" if n < 54 else "test"
+        split = "train" if n < 192 else "val" if n < 198 else "test"
         clip = {modality: tmp_path / f"{n}.npy"}
         records.append(ss.Dialogue([("Asha", "Lovely")], split=split, explanation=answers[n % 3], **clip))
 
@@ -77,10 +91,9 @@ def test_an_answer_that_only_the_clip_holds_is_learned_only_with_fusion(backbone
         options = {"modalities": modalities, "beams": 3, "lr": 1e-2, "pretrained_lr": 3e-3}
         model = ss.MOSES(**helpers.tiny_options("moses", backbones) | options)
         data = ss.DialogueDataModule.from_records(records, batch_size=12)
-        helpers.trainer(max_epochs=40, check_val_every_n_epoch=40).fit(model, datamodule=data)
-        return np.mean(
-            [each.explanation == each.extra["gold"]["explanation"] for each in model.predictor().predict(records[54:])]
-        )
+        helpers.trainer(max_epochs=12, check_val_every_n_epoch=12).fit(model, datamodule=data)
+        results = model.predictor().predict(records[198:])
+        return np.mean([each.explanation == each.extra["gold"]["explanation"] for each in results])
 
     assert accuracy([modality]) == 1
     assert accuracy([]) <= 1 / 3
