@@ -30,7 +30,7 @@ class Progress:
 
     def __init__(self, label: str, total: int | None, done: int = 0) -> None:
         self.label, self.total, self.done = label, total, done
-        self._shown = time.monotonic()
+        self.shown = time.monotonic()
         self._bar = None
         if log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
             from tqdm import tqdm
@@ -42,8 +42,8 @@ class Progress:
         if self._bar is not None:
             self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(steps)
-        elif time.monotonic() - self._shown > _SECONDS_BETWEEN_LINES:
-            self._shown = time.monotonic()
+        elif time.monotonic() - self.shown > _SECONDS_BETWEEN_LINES:
+            self.shown = time.monotonic()
             log.info(f"{self.label}: {self.done:,}{f' of {self.total:,}' if self.total else ''} {note}".rstrip())
 
     def close(self) -> None:

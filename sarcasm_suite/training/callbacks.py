@@ -111,6 +111,7 @@ class ShowProgress(pl.Callback):
 
     def __init__(self) -> None:
         self._progress: Progress | None = None
+        self._shown: float | None = None
 
     def on_train_batch_end(self, trainer: pl.Trainer, pl_module: Any, outputs: Any, batch: Any, batch_idx: int) -> None:
         label = f"Epoch {trainer.current_epoch + 1}" + (f" of {trainer.max_epochs}" if trainer.max_epochs else "")
@@ -126,7 +127,10 @@ class ShowProgress(pl.Callback):
         if self._progress is None or self._progress.label != label:
             self._close()
             self._progress = Progress(label, int(total), index)
+            if self._shown is not None:  # or a run of short epochs would never write a line
+                self._progress.shown = self._shown
         self._progress.advance(note=note)
+        self._shown = self._progress.shown
         if index + 1 >= total:
             self._close()
 

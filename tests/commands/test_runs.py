@@ -1,10 +1,12 @@
 """Fitting, testing and predicting through the command, and what happens when they go wrong."""
 
+import itertools
 import json
 import os
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -138,6 +140,9 @@ def test_text_can_t_drive_the_terminal(cli, trained, monkeypatch):
         ("fit moses --model.modalities [audoi]", "Did you mean 'audio'"),
         ("fit moses --model.fusion spotlihgt", "Did you mean 'spotlight'"),
         ("fit moses --data.batch_size 0", "batch_size must be above 0"),
+        ("fit moses --model.freeze_text 6", "freeze_text is a share from 0 to 1, not 6"),
+        ("fit affect --model.warmup 500", "warmup is a share from 0 to 1, not 500"),
+        ("fit msti --model.dropout -0.1", "dropout is a share from 0 to 1, not -0.1"),
         ("fit moses --data.root nowhere", "nowhere doesn't exist"),
         ("fit moses --trainer.precision 7", "--trainer option can't be used"),
         ("fit msti --model.image_size 300", "multiple of 32"),
@@ -298,3 +303,10 @@ def test_predict_holds_only_a_window_of_records(trained):
     stream = ss.load(trained("sarcasm")).stream(taken.append(n) or ss.Dialogue([("A", "b")]) for n in range(20_000))
     next(stream)
     assert len(taken) == 256
+
+
+def test_short_epochs_still_show_progress_in_a_log(cli, tiny, monkeypatch):
+    clock = SimpleNamespace(monotonic=itertools.count(step=2).__next__)  # an epoch's 4 batches take 10 of its seconds
+    monkeypatch.setattr("sarcasm_suite._notices.time", clock)
+    told = cli("fit", "affect", *tiny("affect", trainer__max_epochs=6, trainer__check_val_every_n_epoch=6)).err
+    assert 2 <= told.count("(loss ") <= 3
