@@ -58,6 +58,8 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         image = _take(rest, "image", path)
         targets = _take(rest, "targets", lambda value, _: parse_spans(value, text, repairs))
         boxes = _take(rest, "boxes", lambda value, _: parse_boxes(value, repairs))
+        if not text.strip() and image is None:
+            repairs["Posts with no text and no picture"] += 1
         return Post(text, image=image, targets=targets, boxes=boxes, extra=rest, **common)
 
     turns = take_turns(rest)
@@ -66,6 +68,8 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
     start, end = _take(rest, "start", values.seconds), _take(rest, "end", values.seconds)
     if start is not None and end is not None and end < start:
         raise ValueError(f"end ({end:g} s) is before start ({start:g} s)")
+    if not any(turn.text.strip() for turn in turns):
+        repairs["Dialogues with no text in any turn"] += 1
     return Dialogue(turns, start=start, end=end, extra=rest, **common)
 
 

@@ -284,3 +284,14 @@ def test_turns_whose_speaker_column_isn_t_recognised_are_pointed_out(tmp_path, c
     (path := tmp_path / "chats.csv").write_text("chat,Name,text\n1,Mia,I fixed the tap.\n1,Jo,A free pool!\n")
     assert ss.read(path, columns={"speaker": "Name"})[0].turns[1].speaker == "Jo" and not caplog.text
     assert ss.read(path)[0].turns[1].speaker == "" and "--columns speaker=NAME" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("table", "notice"),
+    [
+        ("chat,speaker,text\n1,A,\n1,B,\n2,A,\n2,B,b\n", "Dialogues with no text in any turn: 1."),
+        ("id,text,targets\n1,,[]\n2,b,[]\n", "Posts with no text and no picture: 1."),
+    ],
+)
+def test_records_with_no_text_are_kept_and_counted(caplog, table, notice):
+    assert len(read(table)) == 2 and notice in caplog.text
