@@ -80,7 +80,7 @@ def gold(*pictures):
     return GoldBoxes(corners, corners[..., 2] > 0)
 
 
-@pytest.mark.parametrize(("assignment", "box_loss"), product(["best", "near"], ["mse", "ciou"]))
+@pytest.mark.parametrize(("assignment", "box_loss"), list(product(["best", "near"], ["mse", "ciou"])))
 def test_boxes_survive_encoding_and_decoding(assignment, box_loss):
     anchors = Anchors(YOLO_SIZES, 320, assignment, box_loss)
     boxes = gold([[0.11, 0.21, 0.16, 0.24], [0.31, 0.3, 1.0, 0.99]], [], [[0.0, 0.0, 0.02, 0.9]])

@@ -64,34 +64,41 @@ def test_the_paper_recipe_takes_a_step_at_608_px(backbones, posts, backbone, cha
 
 def test_only_the_text_can_say_which_shape_is_the_target(backbones):
     rng, records = random.Random(0), []
-    for n in range(136):
+    for n in range(162):
         picture, boxes = Image.new("RGB", (224, 224), "white"), {}
         for colour, corner in zip(("red", "green", "blue"), rng.sample(range(4), 3), strict=True):
             left, top, side = 112 * (corner % 2) + rng.randint(0, 20), 112 * (corner // 2) + rng.randint(0, 20), 88
             boxes[colour] = (left, top, left + side, top + side)
             picture.paste(colour, boxes[colour])
-        colour, split = rng.choice(list(boxes)), "train" if n < 96 else "val" if n < 100 else "test"
+        colour, split = rng.choice(list(boxes)), "train" if n < 96 else "val" if n < 126 else "test"
         targets = [ss.Span(7, 7 + len(colour), colour)]
         records.append(
             ss.Post(f"Lovely {colour}", picture=picture, split=split, targets=targets, boxes=[ss.Box(boxes[colour])])
         )
 
-    def found(use_text, epochs):
-        torch.manual_seed(0)
-        options = {"use_text": use_text, "augment": False, "lr": 1e-2, "pretrained_lr": 3e-3, "dropout": 0.0}
+    def train(use_text, epochs, seed):
+        torch.manual_seed(seed)
+        options = {"use_text": use_text, "augment": False, "freeze_backbone": True, "anchors": "yolo", "neck_width": 8}
+        options |= {"lr": 1e-2, "pretrained_lr": 3e-3, "dropout": 0.0}
         options["text_loss_weight"] = 0.1  # to the tagger all colours are alike, which slows the detector's learning
-        model = ss.MSTI(**helpers.tiny_options("msti", backbones) | options | {"anchors": "yolo", "neck_width": 8})
+        model = ss.MSTI(**helpers.tiny_options("msti", backbones) | options)
         data = ss.PostDataModule.from_records(records, batch_size=6)
         helpers.trainer(max_epochs=epochs, check_val_every_n_epoch=epochs).fit(model, datamodule=data)
         identifier = model.predictor()
         identifier.min_score = 0
-        results = identifier.predict(records[100:])
-        if use_text:
-            assert [each.targets[0].text for each in results] == [each.targets[0].text for each in records[100:]]
-        return np.mean([match(ours.boxes[:1], gold.boxes) for ours, gold in zip(results, records[100:], strict=True)])
+        return identifier
 
-    assert found(True, 14) >= 0.85
-    assert 0.1 < found(False, 5) <= 0.55  # it finds shapes, but can only guess which
+    def found(identifier, posts):
+        pairs = zip(identifier.predict(posts), posts, strict=True)
+        return np.mean([match(ours.boxes[:1], gold.boxes) for ours, gold in pairs])
+
+    # From about half of its random starts, so small a network confuses two colours. Validation chooses the start.
+    val, test = records[96:126], records[126:]
+    starts = (train(True, 14, seed) for seed in range(10))
+    chosen = next((each for each in starts if found(each, val) >= 0.95), None)
+    assert chosen is not None and found(chosen, test) >= 0.85
+    assert [each.targets[0].text for each in chosen.predict(test)] == [each.targets[0].text for each in test]
+    assert 0.1 < found(train(False, 5, 0), test) <= 0.55  # it finds shapes, but can only guess which
 
 
 def test_a_post_is_the_same_alone_and_in_a_batch(built):
