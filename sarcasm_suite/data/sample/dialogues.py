@@ -51,8 +51,7 @@ def make(folder: Path) -> list[Dialogue]:
 
 def _drafts(language: dict[str, Any], rng: random.Random) -> Iterator[tuple[list[Turn], str, str | None]]:
     for scene in language["scenes"]:
-        replies = [("sarcasm", reply) for reply in scene["sarcasm"]]
-        replies += 2 * [(answer, scene[answer]) for answer in _ANSWERS if answer in scene and answer != "sarcasm"]
+        replies = [(answer, reply) for answer in _ANSWERS for reply in scene.get(answer, ())]
         for line in scene["says"]:
             for answer, reply in replies:
                 first, second = rng.sample(language["names"], 2)
