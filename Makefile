@@ -9,7 +9,7 @@ setup: $(INSTALLED) espeak
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --upgrade pip
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -W "ignore:Editable installation" -m pip install --quiet --editable ".[dev]"
 	touch $@
 
 # Pronunciation features need espeak-ng. Everything else works without it.
@@ -37,3 +37,4 @@ lint: $(INSTALLED)
 
 demo: setup
 	$(BIN)/sarcasm demo
+	@echo "Before those, run: source $(BIN)/activate"

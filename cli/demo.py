@@ -8,7 +8,7 @@ from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser
 
 _PLAN = """\
-This trains five small models on a bundled, made-up sample, in under 10 minutes on a recent CPU.
+This trains five small models on a bundled, made-up sample, in about 7 minutes on two cores.
 It downloads facebook/bart-base, distilbert/distilroberta-base and timm/resnet18.a1_in1k (0.9 GB) from the
 Hugging Face hub unless they are cached, and stores 2 GB under {out}/. What is already trained there is reused."""
 

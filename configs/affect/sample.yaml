@@ -2,7 +2,8 @@
 extends: cpu
 model:
   text_encoder: distilbert/distilroberta-base
-  pretrained_lr: 1.0e-4
+  freeze_text: 0.5
+  pretrained_lr: 2.0e-4
   lr: 1.0e-3
   class_weights: true
 trainer:

@@ -1,6 +1,8 @@
 # A short run for the bundled sample.
 extends: cpu
 model:
+  freeze_text: 0.5
+  pretrained_lr: 3.0e-4
   modality_layers: 1
   modality_width: 64
   max_target_tokens: 32

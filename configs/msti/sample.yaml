@@ -2,6 +2,8 @@
 extends: cpu
 model:
   text_encoder: distilbert/distilroberta-base
+  freeze_text: 0.5
+  freeze_backbone: true
   image_size: 224
   width: 64
   lstm_layers: 0
