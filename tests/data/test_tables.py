@@ -295,3 +295,22 @@ def test_turns_whose_speaker_column_isn_t_recognised_are_pointed_out(tmp_path, c
 )
 def test_records_with_no_text_are_kept_and_counted(caplog, table, notice):
     assert len(read(table)) == 2 and notice in caplog.text
+
+
+@pytest.mark.parametrize("names", [("A", "A", "B"), ("the kitchen", "", "bus stop"), ("1", "1", "2")], ids=str)
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_names_of_dialogues_are_not_taken_for_their_text(names, form):
+    header, lines = ["Conversation", "Name", "Line"], ["I parked the van.", "Poor fence, it had no chance.", "Hello"]
+    rows = list(zip(names, ["Mia", "Jo", "Al"], lines, strict=True))
+    objects = "".join(json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows)
+    Path(path := f"chats.{form}").write_text(table([header, *rows]) if form == "csv" else objects)
+    with pytest.raises(ss.SarcasmError, match=r"no text column.*--columns text=NAME.*Name, Line"):
+        ss.read(path)
+    records = ss.read(path, columns={"text": "Line", "speaker": "Name"})
+    assert [[turn.text for turn in each.turns] for each in records] == [lines[:2], lines[2:]]
+
+
+@pytest.mark.parametrize("cell", ["Jo: Wow", "Oh good, I love standing in the rain"])
+def test_a_transcript_beside_a_longer_note_is_still_the_text(cell):
+    (record,) = read(table([["dialogue", "note"], [cell, "a note " * 20]]))
+    assert record.turns[0].text == cell.removeprefix("Jo: ")

@@ -9,6 +9,7 @@ from typing import Any
 from sarcasm_suite.data import limits, names, values
 from sarcasm_suite.data.readers import published
 from sarcasm_suite.data.readers.entry import Entry, Source
+from sarcasm_suite.data.readers.text_column import refuse_names_as_transcripts
 from sarcasm_suite.data.readers.text_files import TextFile
 from sarcasm_suite.data.readers.turn_rows import gather_turns
 from sarcasm_suite.errors import SarcasmError
@@ -19,8 +20,9 @@ _Item = tuple[str, str, Any]  # where, key, value
 
 def read_json(source: Source, file: TextFile) -> Iterator[Entry]:
     """One record an item, or one turn an item where they have a dialogue id."""
-    fields = next((set(entry.fields) for entry in _entries(source, file) if not entry.fault), set[str]())
-    return gather_turns(source, fields, lambda: _entries(source, file), one_conversation=False)
+    fields = next((list(entry.fields) for entry in _entries(source, file) if not entry.fault), list[str]())
+    refuse_names_as_transcripts(source, fields, _entries(source, file))
+    return gather_turns(source, set(fields), lambda: _entries(source, file), one_conversation=False)
 
 
 def _entries(source: Source, file: TextFile) -> Iterator[Entry]:

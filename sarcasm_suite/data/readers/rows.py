@@ -2,23 +2,19 @@
 
 from collections.abc import Iterator
 
-from sarcasm_suite.data.names import is_ours
 from sarcasm_suite.data.readers.entry import Entry, Source
 from sarcasm_suite.data.readers.tables import Table
+from sarcasm_suite.data.readers.text_column import no_text_column, refuse_names_as_transcripts
 from sarcasm_suite.data.readers.turn_rows import gather_turns
 from sarcasm_suite.data.schema import is_dialogue_id
-from sarcasm_suite.errors import SarcasmError, some
 
 
 def read_table(source: Source, table: Table) -> Iterator[Entry]:
     """One record a row, or one turn a row."""
     columns = set(table.header)
     if not columns & {"text", "turns"} and (known := _about_turns(source, table)):
-        unused = some(name for name in table.header if name and not is_ours(name)) or "none"
-        raise SarcasmError(
-            f"{source.name} has {known} but no text column. Name it with --columns text=NAME. "
-            f"Columns that weren't recognised: {unused}."
-        )
+        raise no_text_column(source, table.header, known)
+    refuse_names_as_transcripts(source, table.header, _entries(source, table))
     return gather_turns(source, columns, lambda: _entries(source, table), one_conversation="speaker" in columns)
 
 
