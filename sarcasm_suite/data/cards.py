@@ -124,7 +124,7 @@ def _shaded(text: str, words: Sequence[Mapping[str, Any]]) -> str:
     if high - low < 1e-3:
         return f"{high:.3f} for every word"
     return " ".join(
-        f'<span style="background:rgba(230,60,40,{0.7 * (weight - low) / (high - low):.2f})" title="{weight:.3f}">'
+        f'<span style="background:rgba(230,60,40,{0.7 * (weight - low) / high:.2f})" title="{weight:.3f}">'
         f"{escape(text[word['start'] : word['end']])}</span>"
         for word, weight in zip(words, weights, strict=True)
     )
@@ -158,8 +158,7 @@ def _figures(post: Post, gold: Sequence[Box], heat: list[list[float]] | None, si
     boxes = [outline(box, "box golden") for box in gold] + [outline(box, "box") for box in post.boxes or ()]
     html = figure(picture, "".join(boxes), "red: predicted; dashed green: gold" if gold else "")
     if heat:
-        weights = np.array(heat) - np.min(heat)
-        mask = Image.fromarray((190 * weights / (weights.max() or 1)).astype(np.uint8))
+        mask = Image.fromarray((255 * (np.array(heat) - np.min(heat)) / (np.max(heat) or 1)).astype(np.uint8))
         mask, red = mask.resize(picture.size, Image.Resampling.BICUBIC), Image.new("RGB", picture.size, (240, 30, 20))
         html += figure(Image.composite(red, picture.convert("L").convert("RGB"), mask), "", "text to image")
     return html

@@ -1,3 +1,5 @@
+import base64
+import io
 import os
 import re
 import shutil
@@ -5,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import helpers
 import sarcasm_suite as ss
@@ -68,3 +71,14 @@ def test_records_draw_themselves_and_convert_to_a_dataframe():
     assert "a <mark>bus</mark>" in ss.Post("a bus", targets=[ss.Span(2, 5, "bus")])._repr_html_()
     frame = ss.Records([ss.Post("a", labels={"sarcasm": 1}), ss.Post("b", labels={"sarcasm": 0})]).to_dataframe()
     assert frame["labels.sarcasm"].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(("weights", "shades"), [((0.320, 0.317), ["0.01", "0.00"]), ((0.1, 0.8), ["0.00", "0.61"])])
+def test_attention_is_shaded_only_as_far_as_it_differs(weights, shades):
+    words = [{"start": 2 * n, "end": 2 * n + 1, "weight": weight} for n, weight in enumerate(weights)]
+    attention = {"image_to_text": words, "text_to_image": [weights]}
+    card = ss.Post("a b", picture=Image.new("RGB", (64, 32), "white"), extra={"attention": attention})._repr_html_()
+    assert re.findall(r"rgba\(230,60,40,([\d.]+)\)", card) == shades
+    heat = Image.open(io.BytesIO(base64.b64decode(re.findall('base64,(.*?)"', card)[1])))
+    lowest_green, _ = heat.getchannel("G").getextrema()
+    assert (lowest_green > 240) == (shades[0] == "0.01")
