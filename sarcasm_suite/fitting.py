@@ -142,7 +142,9 @@ def _prepare(
     }
     explainer = add_explanations(model, data, config.get("explainer"), **running, **permissions)
     if checkpoint:
-        model = kind(**config["model"], spec=describe_model(checkpoint, (request.kind,))["spec"])
+        stored = describe_model(checkpoint, (request.kind,))
+        text_options = {name: stored["options"][name] for name in kind.TEXT_OPTIONS}  # --init may have set them back
+        model = kind(**config["model"] | text_options, spec=stored["spec"])
     elif config["init"]:
         model.start_from = open_module(config["init"], (request.kind,), **permissions)
     torch.manual_seed(config["seed"])

@@ -182,12 +182,7 @@ class AffectClassifier(TaskModule):
         return counts
 
     def _inspect(self, data: RecordDataModule) -> dict[str, Any]:
-        counts, options = self.class_counts(data), self.options
-        text = (
-            self.start_from.spec["text"]
-            if self.start_from
-            else transformer.describe(options.text_encoder, options.architecture)
-        )
+        counts, text = self.class_counts(data), self._describe_text()
         classes = ordered(counts)
         log.info(f"Classes of {self.task}: {some((f'{name} ({counts[name]:,})' for name in classes), 20)}.")
         return {"text": text, "modalities": {}, "classes": classes, "class_counts": [counts[c] for c in classes]}

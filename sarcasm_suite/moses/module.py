@@ -50,6 +50,7 @@ class MOSES(TaskModule):
 
     KIND = "moses"
     DATA = DialogueDataModule
+    TEXT_OPTIONS = ("backbone", "architecture")
     network: MOSESNetwork
 
     def __init__(
@@ -199,11 +200,8 @@ class MOSES(TaskModule):
     def _inspect(self, data: RecordDataModule) -> dict[str, Any]:
         train = self.gold(data.splits["train"]) or self.gold([], "train")
         modalities, self._moments = find_modalities(self.store, train, self.options.modalities, self.options.require)
-        if self.start_from is not None:
-            text = self.start_from.spec["text"]
-        else:
-            text = transformer.describe(self.options.backbone, self.options.architecture)
-            text["config"]["encoder_layerdrop"] = 0.0  # a skipped layer would skip the fusion with it
+        text = self._describe_text()
+        text["config"]["encoder_layerdrop"] = 0.0  # a skipped layer would skip the fusion with it
         if text["config"]["model_type"] not in FAMILIES:
             raise SarcasmError(
                 f"{self.options.backbone} is a {text['config']['model_type']}; MOSES needs BART or mBART."

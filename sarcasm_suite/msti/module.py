@@ -256,9 +256,9 @@ class MSTI(TaskModule):
         elif boxed:
             spec["anchors"] = YOLO_SIZES
         if options.use_text:
-            spec["text"] = inherited.get("text") or transformer.describe(options.text_encoder, options.architecture)
+            spec["text"] = self._describe_text()
         if pictured and is_transformer(options.backbone):
-            spec["vision"] = inherited.get("vision") or describe_dinov2(options.backbone)
+            spec["vision"] = inherited["vision"] if self._inherits_backbone() else describe_dinov2(options.backbone)
         return spec
 
     def _annotated(self, records: Sequence[Post]) -> list[Post]:
@@ -272,20 +272,25 @@ class MSTI(TaskModule):
 
     def _build(self, pretrained: bool) -> MSTINetwork:
         options, encoder, backbone = self.options, None, None
+        text_is_new = vision_is_new = pretrained
+        if self.start_from is not None and options.pretrained:
+            text_is_new, vision_is_new = "text" not in self.start_from.spec, not self._inherits_backbone()
         if "text" in self.spec:
-            encoder = transformer.build_encoder(self.spec["text"], options.text_encoder if pretrained else None)
+            encoder = transformer.build_encoder(self.spec["text"], options.text_encoder if text_is_new else None)
             transformer.freeze_lower(encoder, options.freeze_text)
         if "image" in self.spec["modalities"]:
-            backbone = self._backbone(pretrained)
+            backbone = self._backbone(vision_is_new and options.pretrained_backbone)
         return MSTINetwork(options, encoder, backbone, self.spec["tags"], self.spec["anchors"])
 
     def _backbone(self, pretrained: bool) -> Backbone:
-        options, name = self.options, self.options.backbone
-        gains_pictures = self.start_from is not None and "image" not in self.start_from.spec["modalities"]
-        wanted = options.pretrained_backbone and (pretrained or (gains_pictures and options.pretrained))
-        vision = self.spec.get("vision")
-        backbone = DINOv2(vision, name if wanted else None) if vision else TimmBackbone(name, wanted)
-        return backbone.freeze() if options.freeze_backbone else backbone
+        name, vision = self.options.backbone, self.spec.get("vision")
+        backbone = DINOv2(vision, name if pretrained else None) if vision else TimmBackbone(name, pretrained)
+        return backbone.freeze() if self.options.freeze_backbone else backbone
+
+    def _inherits_backbone(self) -> bool:
+        if (source := self.start_from) is None:
+            return False
+        return "image" in source.spec["modalities"] and source.options.backbone == self.options.backbone
 
     def _rates(self) -> list[tuple[nn.Module | None, float]]:
         own = [self.network.project, self.network.mce] if self.network.mce and self.options.mce_lr else []
@@ -298,4 +303,4 @@ class MSTI(TaskModule):
 
     def _stale(self, source: Self) -> tuple[str, ...]:
         same = self.spec["anchors"] == source.spec["anchors"] and self.options.assignment == source.options.assignment
-        return () if same else ("head.",)
+        return ("head.",) * (not same) + ("backbone.",) * (not self._inherits_backbone())

@@ -21,9 +21,9 @@ from sarcasm_suite.data.datamodules import Collator, RecordDataModule
 from sarcasm_suite.data.records import Records, text_key
 from sarcasm_suite.errors import SarcasmError, require_positive, require_share, some
 from sarcasm_suite.metrics import RecordMetric, Scores
-from sarcasm_suite.training import model_folder
+from sarcasm_suite.training import model_folder, warm_start
 from sarcasm_suite.training.optimisation import make_optimizer, make_schedule
-from sarcasm_suite.training.pretrained import Tokenizer
+from sarcasm_suite.training.pretrained import Tokenizer, describe
 
 MANIFEST_KEY = "sarcasm_suite"  # in a Lightning checkpoint
 
@@ -38,6 +38,7 @@ class TaskModule(pl.LightningModule, ABC):
 
     KIND: ClassVar[str]
     DATA: ClassVar[type[RecordDataModule]]
+    TEXT_OPTIONS: ClassVar[tuple[str, str]] = ("text_encoder", "architecture")
     network: Any
 
     def __init__(self, **options: Any) -> None:
@@ -49,7 +50,7 @@ class TaskModule(pl.LightningModule, ABC):
         self.options: Any = self.hparams
         self.scores: Scores = {}
         self.predictions: Records[Any] = Records()
-        self.start_from: TaskModule | None = None
+        self.start_from: Self | None = None
         self._data: RecordDataModule | None = None
         self._selected: dict[str, list[Any]] = {}
         self._outputs: dict[int, Any] = {}
@@ -163,7 +164,7 @@ class TaskModule(pl.LightningModule, ABC):
                 self._data = None
             raise
         if self.start_from is not None:
-            self._adopt(self.start_from)
+            warm_start.adopt(self.network, self.start_from.network, self._stale(self.start_from))
             self.start_from = None
         self.network.train()  # from_pretrained returns eval mode, and Lightning would leave dropout off
 
@@ -192,17 +193,12 @@ class TaskModule(pl.LightningModule, ABC):
             )
         return kept
 
-    def _adopt(self, source: Any) -> None:
-        ours, theirs, stale = self.network.state_dict(), source.network.state_dict(), self._stale(source)
-        fitting = {
-            name: tensor
-            for name, tensor in theirs.items()
-            if name in ours and ours[name].shape == tensor.shape and not name.startswith(stale)
-        }
-        self.network.load_state_dict(ours | fitting)
-        for names, fate in ((ours.keys() - fitting, "start afresh"), (theirs.keys() - ours.keys(), "are dropped")):
-            if names:
-                log.warning(f"With this data, these parts {fate}: {some(sorted({n.split('.')[0] for n in names}))}.")
+    def _describe_text(self) -> dict[str, Any]:
+        """The text network: that of the model that is fine-tuned, if it has one, or else the one in the options."""
+        if self.start_from is None or "text" not in self.start_from.spec:
+            return describe(*(self.options[name] for name in self.TEXT_OPTIONS))
+        warm_start.keep_options(self.options, self.start_from.options, self.TEXT_OPTIONS)
+        return self.start_from.spec["text"]
 
     def _require_network(self) -> None:
         if not self.spec:

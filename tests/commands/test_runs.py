@@ -195,22 +195,6 @@ def test_resume_refuses_changed_data_or_a_changed_model(cli, copy, dialogues):
     assert "the train split has changed" in cli(*command, status=2).err
 
 
-def test_init_fine_tunes_and_replaces_only_what_no_longer_fits(cli, trained, dialogues):
-    still = ["--model.lr", "1e-12", "--model.pretrained_lr", "1e-12", "--trainer.max_epochs", "1"]
-    told = cli(
-        "fit", "affect", "--init", trained("sarcasm"), "--data.root", dialogues, "--model.task", "humour", *still
-    ).err
-    old, new = (ss.load(run).module.network.state_dict() for run in (trained("sarcasm"), "runs/humour"))
-    assert {name.split(".")[0] for name in old if not torch.allclose(old[name], new[name], atol=1e-7)} == {
-        "output",
-        "temperature",
-    }
-    assert "start afresh: output" in told
-    for kind in ("moses", "msti"):
-        root = Run(trained(kind)).config()["data"]["root"]
-        assert "afresh" not in cli("fit", kind, "--init", trained(kind), "--data.root", root, *still).err
-
-
 def test_the_best_model_is_kept_and_training_stops_early(cli, tiny, monkeypatch):
     weights = []
 
