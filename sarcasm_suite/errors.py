@@ -40,3 +40,11 @@ def require_share(**options: float) -> None:
     for name, value in options.items():
         if not 0 <= value <= 1:
             raise SarcasmError(f"{name} is a share from 0 to 1, not {value}.")
+
+
+def require_dropout(**options: float) -> None:
+    """Refuse dropout rates that are no share, or that drop everything."""
+    require_share(**options)
+    for name, value in options.items():
+        if value == 1:
+            raise SarcasmError(f"{name} must be below 1, or nothing is left to learn from.")

@@ -17,7 +17,7 @@ from sarcasm_suite.data.names import task_name
 from sarcasm_suite.data.records import Dialogue, Label
 from sarcasm_suite.data.schema import with_label
 from sarcasm_suite.data.values import label
-from sarcasm_suite.errors import SarcasmError, require_share, some, unknown
+from sarcasm_suite.errors import SarcasmError, require_dropout, some, unknown
 from sarcasm_suite.metrics import LabelScores, RecordMetric, Scores
 from sarcasm_suite.metrics.labels import ordered
 from sarcasm_suite.training import pretrained as transformer
@@ -86,7 +86,7 @@ class AffectClassifier(TaskModule):
         """
         task, classes = task_name(task), classes and [label(each) for each in classes]
         super().__init__(**{name: value for name, value in locals().items() if name not in ("self", "__class__")})
-        require_share(dropout=dropout)
+        require_dropout(dropout=dropout)
         if max_tokens < 16 or (context_turns or 0) < 0:
             raise SarcasmError("max_tokens must be at least 16, and context_turns at least 0.")
         if explanations not in (setups := ("none", "train", "both")):

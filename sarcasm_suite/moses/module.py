@@ -13,7 +13,7 @@ from sarcasm_suite._notices import count, log
 from sarcasm_suite.data.datamodules import DialogueDataModule, RecordDataModule
 from sarcasm_suite.data.problems import refuse
 from sarcasm_suite.data.records import Dialogue, with_explanation
-from sarcasm_suite.errors import SarcasmError, require_positive, require_share, unknown
+from sarcasm_suite.errors import SarcasmError, require_dropout, require_positive, unknown
 from sarcasm_suite.features.settings import MODALITIES, FeatureSettings, ModalityName
 from sarcasm_suite.features.store import ARRAYS, PUBLISHED, FeatureStore, Origin
 from sarcasm_suite.features.survey import Moments, survey
@@ -115,7 +115,7 @@ class MOSES(TaskModule):
         """
         options = {name: value for name, value in locals().items() if name not in ("self", "__class__")}
         require_positive(beams=beams, max_target_tokens=max_target_tokens, modality_width=modality_width)
-        require_share(modality_dropout=modality_dropout)
+        require_dropout(modality_dropout=modality_dropout)
         if isinstance(consensus, bool) or consensus < 0:
             raise SarcasmError(f"consensus is a number of samples, such as 24, not {consensus}.")
         if max_source_tokens < 8:

@@ -12,7 +12,7 @@ from sarcasm_suite._notices import log
 from sarcasm_suite.data.datamodules import PostDataModule, RecordDataModule
 from sarcasm_suite.data.pictures import picture_size
 from sarcasm_suite.data.records import Post
-from sarcasm_suite.errors import MissingModality, SarcasmError, require_positive, require_share
+from sarcasm_suite.errors import MissingModality, SarcasmError, require_dropout, require_positive
 from sarcasm_suite.metrics import BoxScores, RecordMetric, Scores, TargetScores
 from sarcasm_suite.msti.anchors import YOLO_SIZES, GoldBoxes, fit_sizes
 from sarcasm_suite.msti.backbones import Backbone, DINOv2, TimmBackbone, describe_dinov2, is_transformer
@@ -136,7 +136,7 @@ class MSTI(TaskModule):
             raise SarcasmError(f"image_size must be a multiple of 32 from 224 up, not {image_size}.")
         if max_tokens < 8:
             raise SarcasmError(f"max_tokens must be at least 8, not {max_tokens}.")
-        require_share(dropout=dropout, feature_dropout=feature_dropout)
+        require_dropout(dropout=dropout, feature_dropout=feature_dropout)
         if use_text and use_image and not mce_layers:
             raise SarcasmError("Text and pictures meet in the MCE, so mce_layers=0 needs use_image=false.")
         if use_image and not is_transformer(backbone):
