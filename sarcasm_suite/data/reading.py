@@ -16,10 +16,10 @@ from sarcasm_suite.data.media_checks import check_files
 from sarcasm_suite.data.problems import Broken, Findings
 from sarcasm_suite.data.readers.detect import data_files, read_entries, split_named
 from sarcasm_suite.data.readers.entry import Entry, Source
+from sarcasm_suite.data.readers.public_sets import data_set_of
 from sarcasm_suite.data.records import Kind, Record, Records
+from sarcasm_suite.datasets import DATA_SETS
 from sarcasm_suite.errors import SarcasmError, some
-
-_FETCHABLE = ("wits", "msti", "mustard")
 
 
 def read(
@@ -81,7 +81,7 @@ class Reader:
         present: set[str | None] = set()
         files = data_files(path.path) if path.path.is_dir() else [path.path]
         for file in files:
-            source = Source(file, path.name or str(file), self.kind, split_named(file), self.columns, tasks=self.tasks)
+            source = self._source(file, path.name or str(file))
             if wanted and len(files) > 1 and source.split != wanted:
                 present.add(source.split)
                 continue
@@ -97,11 +97,18 @@ class Reader:
             others = some(sorted(filter(None, present))) or "no splits; `sarcasm data split` makes them"
             raise SarcasmError(f"{path.name or path.path} has no {wanted} split. It has {others}.")
 
+    def _source(self, file: Path, name: str) -> Source:
+        """A public set's file has its own reader, unless the user says what its columns hold."""
+        data_set = None if self.columns else data_set_of(file)
+        if data_set and (layout := data_set.layout):
+            return Source(file, name, self.kind or layout.kind, layout.splits[file.name], layout=layout)
+        return Source(file, name, self.kind, split_named(file), self.columns, tasks=self.tasks)
+
     def _scan_file(self, source: Source, folder: Path, named_by_split: bool) -> Iterator[Record | Broken]:
         seen: set[tuple[str | None, str]] = set()
-        kind = self.kind or _first_kind(read_entries(replace(source, repairs=Counter())))
+        kind = source.kind or _first_kind(read_entries(replace(source, repairs=Counter())))
         for position, entry in enumerate(read_entries(source), 1):
-            fallback = f"{source.split}-{position}" if named_by_split else str(position)
+            fallback = f"{source.split}-{position}" if named_by_split and source.split else str(position)
             try:
                 if entry.fault:
                     raise ValueError(entry.fault)
@@ -136,7 +143,7 @@ def located(source: str | os.PathLike[str]) -> Iterator[Located]:
     path = Path(source).expanduser()
     if source != "-" and not path.exists():
         name = path.name.lower()
-        remedy = f"`sarcasm data fetch {name} --out {path}` downloads it" if name in _FETCHABLE else "Check the path"
+        remedy = f"`sarcasm data fetch {name} --out {path}` downloads it" if name in DATA_SETS else "Check the path"
         raise SarcasmError(f"{path} doesn't exist. {remedy}.")
     if source != "-" and (path.is_file() or path.is_dir()):
         yield Located(path)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sarcasm_suite.data import values
-from sarcasm_suite.data.readers import json_files, msti, rows, tables, transcript
+from sarcasm_suite.data.readers import json_files, msti, public_sets, rows, tables, transcript
 from sarcasm_suite.data.readers.entry import Entry, Source
 from sarcasm_suite.data.readers.text_files import TextFile
 from sarcasm_suite.errors import SarcasmError, some
@@ -16,6 +16,8 @@ _JSON = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([{"\[\]]|$))')
 
 
 def read_entries(source: Source) -> Iterator[Entry]:
+    if source.layout:
+        return public_sets.read_public(source, source.layout)
     with source.path.open("rb") as raw:
         signature = raw.read(4)
     if signature == b"PK\x03\x04":
@@ -51,7 +53,7 @@ def split_named(path: Path) -> str | None:
 
 
 def data_files(folder: Path) -> list[Path]:
-    """The files of a data set folder: one for each split, or a single one."""
+    """The files of a data set folder: those of a public set, one for each split, or a single one."""
     if (folder / msti.TEXT_FOLDER).is_dir():
         folder = folder / msti.TEXT_FOLDER
     files = [
@@ -59,6 +61,13 @@ def data_files(folder: Path) -> list[Path]:
         for path in sorted(folder.iterdir())
         if path.is_file() and path.suffix.lower() in _DATA_SUFFIXES and not _NOT_DATA.match(path.name)
     ]
+    data_set = next(filter(None, map(public_sets.data_set_of, sorted(folder.iterdir()))), None)
+    if data_set and data_set.layout:
+        published = [folder / name for name in data_set.layout.splits if (folder / name).is_file()]
+        others = [path for path in files if path.name not in data_set.files]
+        if not any(split_named(path) or public_sets.data_set_of(path) for path in others):
+            return published
+        files = published + others
     by_split = [[path for path in files if split_named(path) == split] for split in values.SPLITS]
     for split, rivals in zip(values.SPLITS, by_split, strict=True):
         if len(rivals) > 1:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sarcasm_suite.data.records import Kind
-
-CONTEXT_TURNS = 32  # the most turns before a labelled turn that its record repeats
+from sarcasm_suite.datasets import CONTEXT_TURNS as CONTEXT_TURNS
+from sarcasm_suite.datasets import Layout
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Source:
     repairs: Counter[str] = field(default_factory=Counter)
     tasks: tuple[str, ...] = ()  # names of labels that a column may have, beside those that we know
     needs_text: bool = True  # a prediction file needs only ids and predicted fields
+    layout: Layout | None = None  # of the public data set that the file belongs to
 
     def line(self, number: int) -> str:
         return f"{self.name}, line {number}"

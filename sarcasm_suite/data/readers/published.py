@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sarcasm_suite.data import values
 from sarcasm_suite.data.readers.entry import CONTEXT_TURNS, Source
 
 _WITS_NAMES = {
@@ -44,6 +45,9 @@ def _mustard(item: dict[str, Any], key: str, source: Source) -> dict[str, Any]:
 
 def _masac(item: dict[str, Any], key: str, source: Source) -> Iterator[dict[str, Any]]:
     turns = _paired(item, "speakers", "utterances")
+    turns = [turn | {"speaker": ""} if values.is_blank(turn["speaker"]) else turn for turn in turns]  # one is NaN
+    if "emotions" not in item and isinstance(item.get("labels"), list):  # the test split's name for them
+        item["emotions"] = item.pop("labels")
     emotions, group = item.pop("emotions", None), item.pop("episode", None)
     if emotions is None:
         yield {"id": _numbered(key, source), "turns": turns, "group": group, **item}

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Self
 
 from sarcasm_suite.data import limits
 from sarcasm_suite.errors import SarcasmError
@@ -68,6 +69,11 @@ class TextFile:
     def head(self, characters: int = 65536) -> str:
         with self.path.open(encoding=self.encoding, errors="replace") as file:
             return file.read(characters).lstrip("\ufeff")
+
+    def beside(self, name: str) -> Self | None:
+        """Another file of the same folder, if it is there."""
+        path = self.path.with_name(name)
+        return type(self)(path, str(path)) if path.is_file() else None
 
 
 def open_archive(path: Path) -> zipfile.ZipFile:

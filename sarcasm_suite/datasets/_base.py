@@ -1,0 +1,81 @@
+"""What a data set's module declares."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Protocol, Self, TypeAlias
+from urllib.parse import quote
+
+CONTEXT_TURNS = 32  # the most turns before a labelled turn that its record repeats
+
+Fields: TypeAlias = dict[str, Any]
+
+
+class File(Protocol):
+    """A text file, as the reading layer opens it. ``name`` is what messages call it."""
+
+    path: Path
+    name: str
+
+    def lines(self) -> Iterator[str]: ...
+
+    def head(self) -> str: ...
+
+    def beside(self, name: str) -> Self | None: ...
+
+
+class Row(NamedTuple):
+    """One record's loose fields, or the fault that kept them from being read."""
+
+    where: str
+    fields: Fields
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read a set whose files the general readers would misread.
+
+    Attributes:
+        kind: The type of its records.
+        splits: The split of each file that holds records. The set's other files only accompany these.
+        recognises: Whether a file with one of those names also has the set's content.
+        read: The rows of a file, given its split.
+    """
+
+    kind: Literal["dialogues", "posts"]
+    splits: Mapping[str, str | None]
+    recognises: Callable[[File], bool]
+    read: Callable[[File, str | None], Iterator[Row]]
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """A public data set.
+
+    Attributes:
+        url: The source's folder, at a pinned commit.
+        files: The SHA-256 of each file, by its path in a fetched folder.
+        terms: The licence, or what the authors ask for.
+        credit: Who made it.
+        note: What else to say after fetching it.
+        folders: The subfolder of ``url`` for each file that isn't directly in it.
+        layout: None where the general readers know the files.
+    """
+
+    url: str
+    files: Mapping[str, str]
+    terms: str
+    credit: str = ""
+    note: str = ""
+    folders: Mapping[str, str] = field(default_factory=dict)
+    layout: Layout | None = None
+
+    def folder_url(self, file: str) -> str:
+        """The address that a file's path is joined to."""
+        return f"{self.url}/{quote(self.folders[file])}" if file in self.folders else self.url
+
+
+def github(repository: str, commit: str, folder: str = "") -> str:
+    """The address of a folder's raw files."""
+    return f"https://raw.githubusercontent.com/{repository}/{commit}/{quote(folder)}".rstrip("/")
