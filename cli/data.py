@@ -38,7 +38,7 @@ def _fetch(argv: Sequence[str]) -> None:
     parser = Parser("data fetch", "wits", _fetch.__doc__ or "")
     parser.add_argument("name", metavar="NAME", help=", ".join(DATA_SETS))
     parser.add_argument("--out", metavar="DIR", help="default: data/NAME")
-    parser.add_argument("--mirror", metavar="URL_OR_FOLDER", help="another place that has the same files")
+    parser.add_argument("--mirror", metavar="URL_OR_FOLDER", help="a copy of a fetched folder")
     args = parser.parse(argv)
     _output.say(fetch(args.name, Path(args.out or Path("data") / args.name), args.mirror))
 

@@ -23,7 +23,7 @@ _TIMEOUT_SECONDS = 30
 def fetch(name: str, folder: Path, mirror: str | None = None) -> Path:
     """Fetch what is missing. ``mirror`` is a URL or a local folder laid out as a fetched one is."""
     if name not in DATA_SETS:
-        raise unknown("data set", name, DATA_SETS)
+        raise SarcasmError(f"{unknown('data set', name, DATA_SETS)} `sarcasm data fetch --help` lists them.")
     data = DATA_SETS[name]
     for file, checksum in data.files.items():
         target = folder / file

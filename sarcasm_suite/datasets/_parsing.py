@@ -2,7 +2,9 @@
 
 import csv
 import json
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from sarcasm_suite._files import digest
@@ -12,31 +14,37 @@ from sarcasm_suite.errors import SarcasmError
 BINARY = {"0": 0, "1": 1}
 
 _DELIMITERS = ",\t;"  # a spreadsheet may have saved the file again with another
+_HEADER_WITHIN_LINES = 10
 _DAMAGE = (KeyError, TypeError, ValueError)
 
 
 class Item(NamedTuple):
-    """A table's row or a JSON object. ``number`` counts from 1."""
+    """A table's row or a JSON object. ``number`` counts from 1, and ``added`` holds columns that the set lacks."""
 
     where: str
     number: int
     value: dict[str, Any]
     fault: str | None = None
+    added: Mapping[str, str] = {}
 
     def text(self, name: str) -> str:
         return as_text(self.value[name], name)
 
     def label(self, name: str, classes: Mapping[str, int]) -> int:
-        given = str(self.value[name]).strip()
-        if given not in classes:
-            raise ValueError(f"its {name} is {given[:30]!r}, not {' or '.join(classes)}")
-        return classes[given]
+        given = self._plain(name)
+        for word, label in classes.items():
+            if word.lower() == given.lower():
+                return label
+        raise ValueError(f"its {name} is {given[:30]!r}, not {' or '.join(classes)}")
 
     def whole(self, name: str) -> int:
-        given = str(self.value[name]).strip()
+        given = self._plain(name)
         if not given.isdecimal():
             raise ValueError(f"its {name or 'index'} is {given[:30]!r}, not a whole number")
         return int(given)
+
+    def _plain(self, name: str) -> str:
+        return str(self.value[name]).strip().removesuffix(".0")
 
 
 def rows(items: Iterable[Item], identify: Callable[[Item], str], convert: Callable[[Item], Fields]) -> Iterator[Row]:
@@ -45,7 +53,7 @@ def rows(items: Iterable[Item], identify: Callable[[Item], str], convert: Callab
         fields = {"id": f"row-{item.number}"}
         try:
             fields["id"] = identify(item)
-            yield Row(item.where, fields if item.fault else fields | convert(item), item.fault)
+            yield Row(item.where, fields if item.fault else {**item.added, **fields, **convert(item)}, item.fault)
         except _DAMAGE as error:
             cause = f"it has no {error.args[0]}" if isinstance(error, KeyError) else str(error)
             yield Row(item.where, fields, item.fault or cause)
@@ -71,21 +79,22 @@ def first_lines(file: File, count: int = 5) -> list[str]:
 
 
 def has_columns(file: File, columns: Collection[str]) -> bool:
-    """Whether a table's header is these names, in any order."""
-    return _delimiter(file, columns) is not None
+    """Whether a table's header has all these names."""
+    return _header(file, columns) is not None
 
 
 def table(file: File, columns: Collection[str]) -> Iterator[Item]:
-    """The rows below a header of these names."""
-    delimiter = _delimiter(file, columns)
-    if delimiter is None:
+    """The rows below a header that has these names."""
+    header = _header(file, columns)
+    if header is None:
         raise SarcasmError(f"{file.name}, line 1: the header should be {', '.join(columns)}. Fetch the file again.")
-    found = _cells(file, delimiter)
-    return _items(file, [name.strip() for name in next(found)[1]], found)
+    line, delimiter, names = header
+    for item in _items(file, names, delimiter, line):
+        yield item._replace(added={name: cell for name, cell in item.value.items() if name and name not in columns})
 
 
 def headless_table(file: File, columns: Sequence[str], delimiter: str) -> Iterator[Item]:
-    return _items(file, columns, _cells(file, delimiter))
+    return _items(file, columns, delimiter, 0)
 
 
 def has_keys(file: File, keys: Collection[str]) -> bool:
@@ -129,27 +138,34 @@ def _object(where: str, number: int, line: str) -> Item:
     return Item(where, number, value) if isinstance(value, dict) else Item(where, number, {}, "it is no JSON object")
 
 
-def _delimiter(file: File, columns: Collection[str]) -> str | None:
-    header = "".join(first_lines(file, 1))
-    for delimiter in _DELIMITERS:
-        if sorted(name.strip(' "') for name in header.split(delimiter)) == sorted(columns):
-            return delimiter
+def _header(file: File, columns: Collection[str]) -> tuple[int, str, list[str]] | None:
+    """The header's line, its delimiter, and its names as ``columns`` spells them."""
+    spellings = {_squash(name): name for name in columns}
+    for number, line in enumerate(file.head().split("\n")[:_HEADER_WITHIN_LINES], 1):
+        for delimiter in _DELIMITERS:
+            names = [spellings.get(_squash(name), name.strip(' "')) for name in line.split(delimiter)]
+            if set(names) >= set(columns):
+                return number, delimiter, names
     return None
 
 
-def _cells(file: File, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that isn't blank, with the line that it starts on."""
-    reader, line = csv.reader(file.lines(), delimiter=delimiter, strict=True), 1
+def _squash(name: str) -> str:
+    return re.sub(r"^unnamed: 0$|[\W_]", "", name.lower())  # pandas' name for a column that has none
+
+
+def _items(file: File, names: Sequence[str], delimiter: str, skipped: int) -> Iterator[Item]:
+    """Each row that isn't blank, placed at the line that it starts on."""
+    reader = csv.reader(islice(file.lines(), skipped, None), delimiter=delimiter, strict=True)
+    line, number = skipped + 1, 0
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
-                yield line, cells
-            line = reader.line_num + 1
+                number += 1
+                value: dict[str, str] = {}
+                for name, cell in zip(names, cells, strict=False):
+                    value.setdefault(name, cell)
+                fault = None if len(cells) == len(names) else f"it has {len(cells)} cells, not {len(names)}"
+                yield Item(f"{file.name}, line {line}", number, value, fault)
+            line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise SarcasmError(f"{file.name}, line {line}: a quote is unmatched ({error}). Fetch the file again.") from None
-
-
-def _items(file: File, header: Sequence[str], found: Iterable[tuple[int, list[str]]]) -> Iterator[Item]:
-    for number, (line, cells) in enumerate(found, 1):
-        fault = None if len(cells) == len(header) else f"it has {len(cells)} cells, not {len(header)}"
-        yield Item(f"{file.name}, line {line}", number, dict(zip(header, cells, strict=False)), fault)

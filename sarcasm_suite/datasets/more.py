@@ -33,10 +33,10 @@ def post(item: Item) -> Fields:
 
 
 def _recognises(file: File) -> bool:
-    """Most of the first lines are an id and two cells, and no header stands above them."""
+    """No header, and most of the first lines are an id, a post and a sentence."""
     lines = [line.split("\t") for line in first_lines(file)]
-    numbered = [bool(_ID.fullmatch(cells[0].strip(' "'))) for cells in lines]
-    return any(numbered[:1]) and 2 * sum(len(cells) == 3 for cells in lines) >= len(lines)
+    explained = sum(len(cells) == 3 and len(cells[2].split()) > 2 for cells in lines)
+    return 2 * explained > len(lines) and bool(_ID.fullmatch(lines[0][0].strip(' "')))
 
 
 def _read(file: File, split: str | None) -> Iterator[Row]:

@@ -9,6 +9,7 @@ import pytest
 import sarcasm_suite as ss
 from sarcasm_suite.data.affect_set import build_sarcasm_set
 from sarcasm_suite.data.pictures import picture_size
+from sarcasm_suite.datasets import DATA_SETS
 
 pytestmark = pytest.mark.real
 
@@ -17,10 +18,58 @@ def rounded(scores, names):
     return [round(scores[name], 2) for name in names.split()]
 
 
-@pytest.mark.parametrize("name", ["wits", "msti", "mustard"])
+SIZES = {
+    "wits": {"train": 1792, "val": 224, "test": 224},
+    "msti": {"train": 3546, "val": 727, "test": 742},
+    "mustard": {None: 690},
+    "masac": {"train": 8506, "val": 1354, "test": 1580},
+    "isarcasm": {"train": 3468, "test": 1400},
+    "figlang": {"train": 4400 + 5000, "test": 1800 + 1800},
+    "replies": {None: 704 + 489},
+    "sarcasm-v2": {None: 9386},
+    "mmsd2": {"train": 19816, "val": 2410, "test": 2409},
+    "tweeteval-irony": {"train": 2862, "val": 955, "test": 784},
+    "more": {"train": 2983, "val": 175, "test": 352},
+    "more-plus": {"train": 2983, "val": 175, "test": 352},
+    "flute": {"train": 3266, "test": 750},
+    "sign": {"train": 2292, "val": 270, "test": 265},
+    "meld": {"train": 9989, "val": 1109, "test": 2610},
+    "laughs": {None: 27619},
+}
+
+
+@pytest.mark.parametrize("name", DATA_SETS)
 def test_the_pinned_checksums_are_those_of_the_published_files(cli, real_data, name):
-    cli("data", "fetch", name, "--mirror", real_data(name))
-    assert len(ss.read(f"data/{name}")) == {"wits": 2240, "msti": 5015, "mustard": 690}[name]
+    official = name == "masac" and (real_data("") / "masac-official").is_dir()
+    cli("data", "fetch", name, "--mirror", real_data("masac-official" if official else name))
+    assert Counter(each.split for each in ss.read(f"data/{name}")) == SIZES[name]
+
+
+def test_isarcasm_s_labels_and_rephrasings(real_data):
+    posts = ss.read(real_data("isarcasm"))
+    assert Counter(each.split for each in posts if each.labels["sarcasm"]) == {"train": 867, "test": 200}
+    assert Counter(each.split for each in posts if "rephrase" in each.extra) == {"train": 867, "test": 91}
+
+
+def test_the_replies_that_raters_agree_on(real_data):
+    labelled = Counter(each.extra["source"] for each in ss.read(real_data("replies")) if each.labels)
+    assert labelled == {"csc": 494, "multipico": 447}
+
+
+def test_sign_keeps_every_reading(real_data):
+    assert sum(len(each.extra["readings"]) for each in ss.read(real_data("sign"))) == 12000 + 1500 + 1470
+
+
+def test_flute_s_shared_premises(real_data):
+    trained = {each.group for each in ss.read(real_data("flute"), "train")}
+    assert sum(each.group in trained for each in ss.read(real_data("flute"), "test")) == 494
+
+
+def test_laughs_are_labels_and_never_text(real_data):
+    dialogues = ss.read(real_data("laughs"))
+    assert len({each.group for each in dialogues}) == 96
+    assert sum(each.labels["humour"] for each in dialogues) == 10768
+    assert not any("**LOL**" in each.transcript for each in dialogues)
 
 
 def test_wits_overlaps_and_oddities(cli, real_data):
@@ -66,7 +115,8 @@ def test_a_fixed_box_s_ap50(real_data):
 
 
 def test_masac(real_data):
-    assert Counter(each.split for each in ss.read(real_data("masac"))) == {"train": 8506, "val": 1354}
+    sizes = Counter(each.split for each in ss.read(real_data("masac")))
+    assert (sizes["train"], sizes["val"]) == (8506, 1354)
     humour = ss.read(real_data("masac/humour_draft.csv"))
     assert (len(humour), sum(each.labels["humour"] for each in humour)) == (2295, 1143)
 
