@@ -42,19 +42,23 @@ class Parser(argparse.ArgumentParser):
 
     def parse_with_overrides(self, argv: Sequence[str]) -> tuple[argparse.Namespace, dict[str, Any]]:
         """Options that this parser doesn't know are config keys, as in ``--model.lr 1e-4``."""
-        own, overrides, words = [], {}, list(argv)
+        own, words = [], list(argv)
+        given: dict[str, list[str]] = {}
         while words:
             word = words.pop(0)
             name, equals, value = word.partition("=")
             if not word.startswith("--") or name in self._option_string_actions:
                 own.append(word)
             elif equals or (words and not words[0].startswith("--")):
-                overrides[name[2:]] = value if equals else words.pop(0)
+                given.setdefault(name[2:], []).append(value if equals else words.pop(0))
             elif "." in name:
                 raise SarcasmError(f"{name} needs a value, as in `{name} true`.")
             else:
                 raise unknown("option", name, (each for each in self._option_string_actions if each.startswith("--")))
-        return self.parse(own), overrides
+        return self.parse(own), {name: roots(v) if name == "data.root" else v[-1] for name, v in given.items()}
+
+    def add_run(self) -> None:
+        self.add_argument("run", metavar="RUN", help="a run folder, its model/, a .ckpt, a starter, or hf://owner/name")
 
     def add_reading(self, kinds: bool = False) -> None:
         if kinds:
@@ -75,6 +79,25 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--batch-size", type=int, metavar="N", help="records at a time")
         self.add_argument("--data.features", dest="features", metavar="DIR", help="the feature cache")
         self.add_permissions()
+
+
+def roots(given: Sequence[str]) -> Any:
+    """Each ``--data.root``: a path, or in YAML a list of paths or their weights. Several make one mixture."""
+    import yaml
+
+    weights: list[tuple[str, Any]] = []
+    for text in given:
+        if not text.startswith(("[", "{")) or Path(text).exists():
+            if len(given) == 1:
+                return text
+            weights.append((text, 1))
+            continue
+        try:
+            sets = yaml.load(text, yaml.BaseLoader)
+            weights += [(path, float(sets[path]) if isinstance(sets, dict) else 1) for path in map(os.fspath, sets)]
+        except (yaml.YAMLError, ValueError, TypeError):
+            raise SarcasmError(f"--data.root takes sets as '{{data/a: 2, data/b: 0.5}}', not {text!r}.") from None
+    return dict(weights) if len(dict(weights)) == len(weights) else [path for path, _ in weights]  # refused later
 
 
 def column_names(args: argparse.Namespace) -> dict[str, str]:

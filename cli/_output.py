@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from sarcasm_suite._notices import log, printable
-from sarcasm_suite.data.cards import label_text
+from sarcasm_suite.data.cards import label_text, targets_of
 from sarcasm_suite.data.problems import Broken
 from sarcasm_suite.data.records import Post, Record
 from sarcasm_suite.data.writing import json_line, write
@@ -82,6 +82,9 @@ def _cells(record: Record | Broken) -> dict[str, str]:
             "labels": labels,
         }
     explanation = record.explanation or ""
+    spans = targets_of(record)
+    targets = "" if spans is None else "\n".join(span.text for span in spans) or "(none)"
     if record.extra.get("explanation_applies") is False:
         explanation = f"(judged not sarcastic, so disregard) {explanation}"
-    return {"id": record.id, "dialogue": record.transcript, "explanation": explanation, "labels": labels}
+    shown = {"dialogue": record.transcript, "explanation": explanation, "targets": targets, "labels": labels}
+    return {"id": record.id, **shown}

@@ -9,7 +9,7 @@ from sarcasm_suite.evaluation.baselines import BASELINES, find_baseline
 
 
 def main(argv: Sequence[str]) -> None:
-    parser = Parser("baseline", "template data/wits --out template.jsonl", "Predict with a trivial baseline.")
+    parser = Parser("baseline", "template data/wits --out template.jsonl", "Predict with a simple baseline.")
     parser.add_argument("name", metavar="NAME", help=", ".join(BASELINES))
     parser.add_argument("data", metavar="DATA", help="a data set, on whose train split the baseline is fitted")
     parser.add_argument("--split", help="the split to predict (default: test)")

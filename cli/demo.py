@@ -15,8 +15,8 @@ Hugging Face hub unless they are cached, and stores 2 GB under {out}/. What is a
 _CLOSING = """\
 The sample is made up, so these models know little beyond it. Pictures and attention maps: {report}
 
-Try your own:  sarcasm explain-and-classify --text 'Mia: I fixed the tap.\\nJo: Great, a free pool.'{runs}
-Real data:     sarcasm data fetch wits && sarcasm fit moses --data.root data/wits"""
+For real English, use the starters:  sarcasm explain-and-classify --text 'Oh good. Rain again.'
+To train on real data:               sarcasm data fetch wits && sarcasm fit moses --data.root data/wits"""
 
 
 def main(argv: Sequence[str]) -> None:
@@ -39,5 +39,4 @@ def main(argv: Sequence[str]) -> None:
     for records in results:
         print()
         _output.emit(records, None, as_table=True)
-    runs = f" --explainer {demo.run_of(out, 'moses').folder} --classifier {demo.run_of(out, 'sarcasm').folder}"
-    _output.say("\n" + _CLOSING.format(report=report, runs="" if out == Path("runs") else runs))
+    _output.say("\n" + _CLOSING.format(report=report))

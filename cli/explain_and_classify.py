@@ -2,51 +2,47 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from sarcasm_suite._notices import log
 from sarcasm_suite.cli import _input
 from sarcasm_suite.cli._arguments import Parser, loading
-from sarcasm_suite.errors import SarcasmError
 
 
 def main(argv: Sequence[str]) -> None:
     parser = Parser(
         "explain-and-classify",
-        "chats.csv --explainer runs/moses --classifier runs/sarcasm",
-        "Explain and label dialogues. Given no runs, it takes the newest for each task under runs/.",
+        "chats.csv --out results.csv",
+        "Label and explain dialogues or posts, and find their targets.\n"
+        "Given no explainer or classifier, it takes for each task your newest run under runs/, or else the starter.",
     )
     parser.add_argument("--explainer", metavar="RUN", help="a MOSES run")
     parser.add_argument(
         "--classifier", action="append", default=[], metavar="RUN", help="an affect run; repeat for more"
     )
+    parser.add_argument("--targets", metavar="RUN", help="an MSTI run, or none")
     parser.add_argument("--turns", default="last", choices=["last", "each"], help="which turns to look at")
     parser.add_argument("--speaker", metavar="NAME", help="only this speaker's turns")
     _input.add_arguments(parser)
     args = parser.parse(argv)
     _input.check(args)
-    if not args.explainer and not args.classifier:
-        args.explainer, args.classifier = _newest()
 
+    from sarcasm_suite.defaults import load_defaults
     from sarcasm_suite.pipeline import EXPLAINERS, ExplainAndClassify, load
 
-    options = loading(args)
-    explainer = load(args.explainer, kinds=EXPLAINERS, **options) if args.explainer else None
-    options["precision"] = "32" if args.precision == "int8" else args.precision
-    classifiers = [load(run, kinds=("affect",), **options) for run in args.classifier]
+    def open_for(task: str, source: str | Path) -> Any:
+        options = loading(args) | ({"precision": "32"} if args.precision == "int8" and task != "moses" else {})
+        return load(source, kinds={"moses": EXPLAINERS, "msti": ("msti",)}.get(task, ("affect",)), **options)
+
+    if args.explainer or args.classifier:
+        explainer, targets = args.explainer and open_for("moses", args.explainer), None
+        classifiers = [open_for("affect", run) for run in args.classifier]
+    else:
+        found = load_defaults(open_for, Path("runs"), without=["msti"] if args.targets else [])
+        explainer, targets, classifiers = found.pop("moses", None), found.pop("msti", None), list(found.values())
+    if args.targets not in (None, "none"):
+        targets = open_for("msti", args.targets)
     if explainer:
         explainer.details = bool(args.report)
-    pipeline = ExplainAndClassify(explainer, classifiers, turns=args.turns, speaker=args.speaker)
+    pipeline = ExplainAndClassify(explainer, classifiers, targets=targets, turns=args.turns, speaker=args.speaker)
     with _input.records(args, pipeline.kind, tuple(each.module.task for each in classifiers)) as records:
         _input.deliver(args, pipeline.stream(records, args.skip_invalid), "Explanations and labels")
-
-
-def _newest() -> tuple[Path | None, list[Path]]:
-    from sarcasm_suite.runs import newest_runs
-
-    runs = {task: run.folder for task, run in newest_runs(Path("runs")).items() if task != "msti"}
-    if not runs:
-        raise SarcasmError(
-            "There is no finished run under runs/. Try `sarcasm demo`, or give --explainer and --classifier."
-        )
-    log.warning(f"Using {', '.join(f'{folder} for {task}' for task, folder in runs.items())}.")
-    return runs.pop("moses", None), list(runs.values())

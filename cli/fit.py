@@ -8,8 +8,9 @@ from sarcasm_suite.cli._arguments import Parser, reading_flags
 
 _COMMON = """\
 common config options:
-  --data.root DATA            a data set folder or file (default: the bundled sample)
-  --init RUN                  fine-tune a trained run
+  --data.root DATA            a data set folder or file (default: the bundled sample); '{data/a: 2, data/b: 1}' mixes
+  --init RUN                  fine-tune a trained run or a starter
+  --model.lora_rank N         train a small adapter in place of the text network's own weights
   --seed N                    --trainer.max_epochs N    --data.batch_size N    --trainer.devices N
   --model.task NAME           affect: sarcasm, humour, emotion, or a label of your own
   --explainer RUN             affect: the run that writes explanations; --explanations none|train|both"""

@@ -11,20 +11,23 @@ from sarcasm_suite.cli import _process
 from sarcasm_suite.errors import SarcasmError, unknown
 
 COMMANDS = {
-    "demo": "train small models on the bundled sample and show what they do",
+    "explain-and-classify": "label sarcasm, humour and emotion, explain the sarcasm, and find its target",
+    "predict": "run one trained model on your posts or dialogues",
+    "models": "list the trained models that come with the package",
     "fit": "train MOSES, MSTI or an affect classifier",
-    "test": "score a trained run on a split, beside a trivial baseline",
-    "predict": "run a trained model on your posts or dialogues",
-    "explain-and-classify": "explain dialogues, and label their sarcasm, humour and emotion",
+    "test": "score a trained model on a split, beside simple baselines",
+    "export": "write a model as a folder that loads offline",
+    "push": "upload a model and its card to the Hugging Face hub",
+    "demo": "train small models on the bundled sample and show what they do",
     "score": "score a prediction file, from any model, against gold data",
-    "baseline": "write a trivial baseline's predictions",
+    "baseline": "write a simple baseline's predictions",
     "study": "run configs over seeds, and write one table",
     "features": "compute pronunciation, audio and video features ahead of time",
     "data": "fetch, check, convert, split or build data sets",
 }
 
 _HELP = """\
-example: sarcasm fit moses --data.root data/wits
+example: sarcasm explain-and-classify --text 'Oh good. Rain again.'
 
 usage: sarcasm COMMAND [options]
 

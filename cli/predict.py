@@ -9,7 +9,7 @@ from sarcasm_suite.errors import SarcasmError
 
 def main(argv: Sequence[str]) -> None:
     parser = Parser("predict", "runs/moses chats.csv --out explained.jsonl", "Run a trained model on your own records.")
-    parser.add_argument("run", metavar="RUN", help="a run folder, its model/, or a .ckpt")
+    parser.add_run()
     _input.add_arguments(parser)
     parser.add_argument("--details", action="store_true", help="add attention maps (MSTI) or gate openings (MOSES)")
     parser.add_argument("--min-score", type=float, metavar="P", help="the lowest score of a box; 0 for scoring by AP")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -19,6 +20,11 @@ def cache_home() -> Path:
     if chosen := os.environ.get("SARCASM_CACHE"):
         return Path(chosen)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sarcasm_suite"
+
+
+def slug(name: str) -> str:
+    """A name as that of a folder."""
+    return re.sub(r"\W+", "-", name.lower()).strip("-") or "row"
 
 
 def partial_name(path: Path) -> Path:

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from sarcasm_suite.errors import SarcasmError, unknown
+
+HUB_SCHEME = "hf://"
 
 
 class HubError(SarcasmError):
@@ -19,10 +22,33 @@ def fetching(name: str) -> Iterator[None]:
     except (SarcasmError, MemoryError):
         raise
     except Exception as error:  # hub clients, their transports and the loaders share no base class
-        cause = re.split(r"(?<=[a-z])\. |\n", str(error).strip())[0].rstrip(".")
-        raise HubError(
-            f"Can't load {name!r}: check the name and the connection to the model hub, or give a folder ({cause})."
-        ) from error
+        advice = "check the name and the connection to the model hub, or give a folder"
+        raise HubError(f"Can't load {name!r}: {advice} ({first_sentence(error)}).") from error
+
+
+def first_sentence(error: Exception) -> str:
+    return re.split(r"(?<=[a-z])\. |\n", str(error).strip())[0].rstrip(".")
+
+
+def hub_address(address: str) -> tuple[str, str | None]:
+    """The repository and the revision."""
+    if not (found := re.fullmatch(rf"{HUB_SCHEME}([\w.-]+/[\w.-]+)/?(?:@(\S+))?", address)):
+        raise SarcasmError(f"An address on the hub is hf://owner/name or hf://owner/name@revision, not {address}.")
+    return found[1], found[2]
+
+
+def download_model(address: str) -> Path:
+    """A cached copy of one of our model folders. Nothing else in its repository is fetched."""
+    from huggingface_hub import snapshot_download
+
+    repository, revision = hub_address(address)
+    files = ["model.json", "model.safetensors", "tokenizer.json", "video_encoder.safetensors", "README.md"]
+    with fetching(address):
+        # The manifest comes first, so that another library's weights aren't downloaded in vain.
+        folder = Path(snapshot_download(repository, revision=revision, allow_patterns=files[0]))
+        if not (folder / files[0]).is_file():
+            raise SarcasmError(f"{address} has no model.json, so it isn't a model that `sarcasm push` uploaded.")
+        return Path(snapshot_download(repository, revision=folder.name, allow_patterns=files))
 
 
 def check_timm_name(name: str) -> None:
@@ -39,3 +65,14 @@ def timm_model(name: str, pretrained: bool, **options: Any) -> Any:
     check_timm_name(name)
     with fetching(name):
         return timm.create_model(name, pretrained=pretrained, **options)
+
+
+def is_at_hand(name: str) -> bool:
+    """Whether a transformers model is a folder or has been downloaded, so that loading it needs no connection."""
+    from huggingface_hub import try_to_load_from_cache
+
+    def has(*files: str) -> bool:
+        return any(isinstance(try_to_load_from_cache(name, file), str) for file in files)
+
+    with fetching(name):
+        return Path(name).is_dir() or (has("model.safetensors") and has("tokenizer.json", "vocab.txt"))

@@ -25,6 +25,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith(("x", "s")) else "s")
 
 
+def size_text(size: int) -> str:
+    """``1.4 GB``, ``496 MB``, ``2.7 MB``."""
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.{0 if size >= 1e7 else 1}f} MB"
+
+
 class Progress:
     """A bar on a terminal, and an occasional line in a log. Silent unless the logger is at INFO or below."""
 

@@ -1,12 +1,12 @@
 """A classifier's training data with generated explanations, and the check that they aren't recited."""
 
 from dataclasses import replace
-from pathlib import Path
 from statistics import mean
 from typing import Any
 
 from sarcasm_suite._notices import log
 from sarcasm_suite.affect.module import AffectClassifier
+from sarcasm_suite.data import mixtures
 from sarcasm_suite.data.datamodules import PostDataModule, RecordDataModule
 from sarcasm_suite.data.reading import Reader
 from sarcasm_suite.data.records import Dialogue, text_key, with_explanation
@@ -14,7 +14,7 @@ from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.hints import fingerprint, with_hints
 from sarcasm_suite.metrics.explanations import rouge
 from sarcasm_suite.pipeline import EXPLAINERS, load
-from sarcasm_suite.runs import Run, describe_model
+from sarcasm_suite.runs import Run, describe_model, reference
 
 
 def add_explanations(
@@ -37,7 +37,7 @@ def add_explanations(
         hinted = {each.id: each for each in with_hints(explainer, labelled, data.reader.skip_invalid)}
         merged = (hinted.get(record.id, record) for record in data.splits[split])
         data.splits[split] = [each for each in merged if isinstance(each, Dialogue)]
-    described = {"path": str(Path(source).absolute()), "kind": kind, "fingerprint": fingerprint(source)}
+    described = {"path": reference(source), "kind": kind, "fingerprint": fingerprint(source)}
     return described | _recitation(explainer, data)
 
 
@@ -71,8 +71,9 @@ def _gold_explanations(explainer: Any) -> dict[str, str]:
     settings = run.config().get("data", {}) if run and explainer.kind == "dialogues" else {}
     if not settings.get("root"):
         return {}
+    reader = Reader("dialogues", settings.get("columns") or {}, True, open_files=False)
     try:
-        records = Reader("dialogues", settings.get("columns") or {}, True, open_files=False).read(settings["root"])
+        records = [record for part in mixtures.parts(settings["root"]) for record in reader.read(part.path)]
     except SarcasmError:
         return {}
     chosen = (with_explanation(record, explainer.module.options.explanation) for record in records)

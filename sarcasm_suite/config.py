@@ -12,8 +12,9 @@ import jsonargparse
 import pytorch_lightning as pl
 import yaml
 
+from sarcasm_suite.data.mixtures import absolute
 from sarcasm_suite.errors import SarcasmError, unknown
-from sarcasm_suite.runs import Run, describe_model, module_class, read_yaml
+from sarcasm_suite.runs import Run, describe_model, module_class, read_yaml, reference
 from sarcasm_suite.training.devices import choose_device
 
 # Trainer arguments that are objects or that the run folder decides. For those, use your own Trainer.
@@ -56,7 +57,7 @@ def make_parser(kind: str) -> jsonargparse.ArgumentParser:
     model = module_class(kind)
     parser = jsonargparse.ArgumentParser(prog=f"sarcasm fit {kind}", exit_on_error=False, add_help=False)
     parser.add_argument("--seed", type=int, default=0, help="Seeds the weights, dropout and the order of the data.")
-    parser.add_argument("--init", type=str | None, help="A trained run to fine-tune.")
+    parser.add_argument("--init", type=str | None, help="A trained run or a starter to fine-tune.")
     parser.add_argument("--patience", type=int | None, help="Stop after this many validations without a gain.")
     parser.add_argument(
         "--checkpoint_minutes",
@@ -75,7 +76,11 @@ def make_parser(kind: str) -> jsonargparse.ArgumentParser:
             help="concat, dot-product, mca2, maf, spotlight, or a class.",
         )
     parser.add_class_arguments(model.DATA, "data", skip={"seed", "root", "features"})
-    parser.add_argument("--data.root", type=str | None, help="A data set folder or file. Without one, the sample.")
+    parser.add_argument(
+        "--data.root",
+        type=list[str] | dict[str, float] | str | None,
+        help="A data set folder or file; or several with weights: {data/a: 2, data/b: 0.5}. Without one, the sample.",
+    )
     parser.add_argument("--data.features", type=str | None, help="The folder that caches features.")
     as_text = {"accelerator": "cpu, cuda, mps or auto.", "strategy": "A Lightning strategy's name."}
     parser.add_class_arguments(pl.Trainer, "trainer", skip={*_NOT_FROM_CONFIG, *as_text, "precision"})
@@ -113,7 +118,7 @@ def resolve(request: Request, base: Mapping[str, Any] | None = None) -> tuple[di
         section, _, key = name.rpartition(".")
         owner = config[section] if section else config
         if owner.get(key):
-            owner[key] = str(Path(owner[key]).expanduser().absolute())
+            owner[key] = absolute(owner[key]) if section else reference(owner[key])
     if base is not None or config["init"]:
         _require_trust(request, {} if "model.fusion" in request.flags else merged)
     return config, chosen
@@ -123,7 +128,7 @@ def flatten(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
     """Dotted names and their values."""
     for key, value in config.items():
         name = f"{prefix}{key}"
-        if isinstance(value, Mapping) and name not in (*_FREE_FORM, "trainer.max_time"):
+        if isinstance(value, Mapping) and name not in (*_FREE_FORM, "data.root", "trainer.max_time"):
             yield from flatten(value, f"{name}.")
         else:
             yield name, copy.deepcopy(value)

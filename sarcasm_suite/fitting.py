@@ -74,7 +74,7 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
             if trainer.global_step > best.step:  # it stopped between validations
                 trainer.validate(model, datamodule=data, verbose=False)
             if leader and not run.model.is_dir():  # validation was switched off
-                model.save(run.model)
+                model.save(run.model, adapter=True)
             record |= {"finished": datetime.now(UTC).isoformat(), "best_epoch": best.epoch, "validation": best.scores}
         except (KeyboardInterrupt, SystemExit) as stop:
             log.warning(f"Stopped. To carry on: sarcasm fit {request.kind} --out {run.folder} --resume")
@@ -146,7 +146,7 @@ def _prepare(
         text_options = {name: stored["options"][name] for name in kind.TEXT_OPTIONS}  # --init may have set them back
         model = kind(**config["model"] | text_options, spec=stored["spec"])
     elif config["init"]:
-        model.start_from = open_module(config["init"], (request.kind,), **permissions)
+        model.start_from = open_module(config["init"], (request.kind,), merge=False, **permissions)
     torch.manual_seed(config["seed"])
     model.prepare(data)
     if explainer:

@@ -17,7 +17,8 @@ from sarcasm_suite.data.records import Dialogue, Kind, Post, Record, Records, as
 from sarcasm_suite.data.schema import with_label
 from sarcasm_suite.errors import SarcasmError, some, unknown
 from sarcasm_suite.hints import fingerprint, for_explainer, hint_of, with_hints
-from sarcasm_suite.runs import open_module
+from sarcasm_suite.msti.predictor import Identifier
+from sarcasm_suite.runs import is_name, locate_model, open_module
 from sarcasm_suite.training.predictor import Precision, Predictor, report, windows
 
 __all__ = ["ExplainAndClassify", "load", "with_hints"]
@@ -43,7 +44,7 @@ def load(
         >>> ss.load("runs/moses").explain("Asha: I cooked tonight.\\nRavi: Wonderful, I had missed the fire brigade.")
 
     Args:
-        source: A run folder, its ``model/``, or a ``.ckpt``.
+        source: A run folder, its ``model/``, a ``.ckpt``, a starter's name, or ``hf://owner/name[@revision]``.
         device: ``auto`` takes a GPU if there is one.
         precision: ``32``, ``bf16``, or for MOSES on a CPU, ``int8``.
         batch_size: Records that go through the network at a time.
@@ -58,7 +59,7 @@ def load(
     if module.spec["sample"]:
         log.warning(f"{source} was trained on the bundled, made-up sample, so it knows little else.")
     predictor = module.predictor(device=device, precision=precision, batch_size=batch_size)
-    predictor.source = Path(source)
+    predictor.source = locate_model(source) if is_name(source) else Path(source).expanduser().absolute()
     if isinstance(predictor, Classifier) and (explainer or "explainer" in module.spec):
 
         @cache
@@ -72,7 +73,7 @@ def load(
 
 
 class ExplainAndClassify:
-    """For each dialogue, the explanation and every classifier's label and probabilities.
+    """For each dialogue, the explanation, the targets, and every classifier's label and probabilities.
 
     Example:
         >>> pipeline = ss.ExplainAndClassify(ss.load("runs/moses"), [ss.load("runs/sarcasm")])
@@ -84,6 +85,7 @@ class ExplainAndClassify:
     Args:
         explainer: A MOSES or MSTI model, or None to classify only.
         classifiers: Classifiers of different tasks. Each is fed an explanation only if it was trained to expect one.
+        targets: An MSTI model. What it marks in the turn goes under ``extra["targets"]``, with offsets into its text.
         turns: Look at the ``last`` turn of each dialogue, or at ``each`` turn with those before it.
         speaker: Look only at this speaker's turns.
     """
@@ -93,6 +95,7 @@ class ExplainAndClassify:
         explainer: Predictor[Any] | None = None,
         classifiers: Sequence[Classifier] = (),
         *,
+        targets: Identifier | None = None,
         turns: Literal["last", "each"] = "last",
         speaker: str | None = None,
     ) -> None:
@@ -102,10 +105,13 @@ class ExplainAndClassify:
             raise SarcasmError("Give an explainer, classifiers, or both.")
         if isinstance(explainer, Classifier) or not all(isinstance(each, Classifier) for each in classifiers):
             raise SarcasmError("The explainer must be a MOSES or MSTI model, and the classifiers affect models.")
+        if targets is not None and not isinstance(targets, Identifier):
+            raise SarcasmError("Targets are found by an MSTI model.")
         tasks = Counter(classifier.module.task for classifier in classifiers)
         if repeated := [task for task, number in tasks.items() if number > 1]:
             raise SarcasmError(f"Several classifiers label {some(repeated)}. Give one for each task.")
         self.explainer, self.classifiers, self.turns, self.speaker = explainer, list(classifiers), turns, speaker
+        self.targets = targets
         self._readers = [each for each in classifiers if each.module.reads_hints(training=False)]
         for classifier in self._readers if explainer else ():
             _warn_if_other(classifier, explainer)
@@ -165,11 +171,22 @@ class ExplainAndClassify:
                 result if isinstance(result, Broken) else replace(as_dialogue(each), hint=hint_of(result))
                 for each, result in zip(window, results, strict=True)
             ]
+        if self.targets is not None:
+            posts = [each if isinstance(each, Broken) else for_explainer(self.targets, each) for each in window]
+            results = list(map(_with_targets, results, self.targets.predict_window(posts, skip_invalid, remarks)))
         for classifier in self.classifiers:
             own: Counter[str] = Counter()
             results = list(map(_merged, results, classifier.predict_window(inputs, skip_invalid, own)))
             remarks.update({f"{remark}, for {classifier.module.task}": number for remark, number in own.items()})
         return results
+
+
+def _with_targets(result: Any, marked: Any) -> Any:
+    if isinstance(result, Broken) or getattr(marked, "targets", None) is None:
+        return result
+    if isinstance(result, Post):
+        return replace(result, targets=marked.targets)
+    return replace(result, extra=result.extra | {"targets": marked.to_dict()["targets"]})
 
 
 def _merged(result: Any, labelled: Any) -> Any:
@@ -181,9 +198,11 @@ def _merged(result: Any, labelled: Any) -> Any:
     return replace(result, labels=labels, scores=(result.scores or {}) | labelled.scores, extra=extra)
 
 
-def _recorded_explainer(classifier: Classifier) -> Path:
+def _recorded_explainer(classifier: Classifier) -> str | Path:
     """Where the explainer was in training, or a run of that name beside the classifier's."""
-    recorded, here = Path(classifier.module.spec["explainer"]["path"]), (classifier.source or Path()).absolute()
+    if is_name(named := classifier.module.spec["explainer"]["path"]):
+        return named
+    recorded, here = Path(named), (classifier.source or Path()).absolute()
     for path in (recorded, here.parent / recorded.name, here.parent.parent / recorded.name):
         if path.exists() and path != here:
             return path

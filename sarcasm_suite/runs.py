@@ -4,7 +4,7 @@ import os
 import pickle
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -13,8 +13,11 @@ from typing import TYPE_CHECKING, Any
 import yaml
 from filelock import FileLock, Timeout
 
+from sarcasm_suite import starters
 from sarcasm_suite._files import check_version, read_versioned, write_json
+from sarcasm_suite._hub import HUB_SCHEME, download_model
 from sarcasm_suite.errors import SarcasmError, unknown
+from sarcasm_suite.starters import STARTERS
 
 if TYPE_CHECKING:
     from sarcasm_suite.training.module import TaskModule
@@ -107,11 +110,11 @@ class Run:
                 shutil.rmtree(self.folder)
 
 
-def newest_runs(folder: Path) -> dict[str, Run]:
-    """The newest finished run for each task: ``moses``, ``msti``, or a classifier's label."""
+def newest_runs(folder: Path, sample: bool) -> dict[str, Run]:
+    """The newest finished run on the sample, or on real data, for each task: ``moses``, ``msti``, or a label."""
     runs = [Run(path.parent) for path in folder.glob("*/run.json")]
     finished = sorted((run for run in runs if run.finished()), key=lambda run: run.record()["finished"])
-    return {run.record()["task"]: run for run in finished}
+    return {run.record()["task"]: run for run in finished if run.record()["sample"] == sample}
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -126,11 +129,26 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content or {}
 
 
+def is_name(source: str | os.PathLike[str]) -> bool:
+    """Whether ``source`` is a starter's name or an address on the hub. A path that exists wins."""
+    return (str(source) in STARTERS.values() or str(source).startswith(HUB_SCHEME)) and not Path(source).exists()
+
+
+def reference(source: str | os.PathLike[str]) -> str:
+    """How to name the same model from another working folder."""
+    return str(source if is_name(source) else Path(source).expanduser().absolute())
+
+
 def locate_model(source: str | os.PathLike[str]) -> Path:
     """The model folder or checkpoint file that ``source`` stands for."""
+    if is_name(source):
+        return download_model(str(source)) if str(source).startswith(HUB_SCHEME) else starters.FOLDER / source
     path = Path(source).expanduser()
     if not path.exists():
-        raise SarcasmError(f"{path} doesn't exist. `sarcasm fit` trains a model, and `sarcasm demo` trains small ones.")
+        raise SarcasmError(
+            f"{path} doesn't exist. Give a run that `sarcasm fit` trained, hf://owner/name, or a starter: "
+            f"{', '.join(STARTERS.values())}."
+        )
     if path.is_file():
         return path
     if (run := Run(path)).exists() and run.record() and not run.model.is_dir():
@@ -155,27 +173,40 @@ def describe_model(source: str | os.PathLike[str], kinds: tuple[str, ...] = tupl
     return stored
 
 
-def open_module(source: str | os.PathLike[str], kinds: tuple[str, ...] = tuple(_CLASSES), **permissions: Any) -> Any:
-    """The trained LightningModule, on the CPU and in eval mode."""
+def open_module(
+    source: str | os.PathLike[str], kinds: tuple[str, ...] = tuple(_CLASSES), merge: bool = True, **permissions: Any
+) -> Any:
+    """The trained LightningModule, on the CPU and in eval mode. ``merge=False`` keeps its adapters apart."""
     from transformers import PreTrainedModel
     from transformers.initialization import no_init_weights
 
-    from sarcasm_suite.training import model_folder
+    from sarcasm_suite.training import migrations
+    from sarcasm_suite.training.bases import fetching_base
+    from sarcasm_suite.training.pretrained import fetch_tokenizer
 
     path, stored = locate_model(source), describe_model(source, kinds)
+    spec, folder = stored["spec"], path if path.is_dir() else None
     try:
-        with no_init_weights():
-            folder = path if path.is_dir() else None
-            module = module_class(stored["kind"]).restore(stored["options"], stored["spec"], folder, **permissions)
+        base = spec.get("base")
+        if not folder:  # a checkpoint holds its base's weights
+            spec.pop("base", None)
+        with fetching_base(base, source) if "base" in spec else nullcontext(), no_init_weights():
+            if "base" in spec:
+                spec["text"]["tokenizer"] = fetch_tokenizer(base["name"]).backend_tokenizer.to_str()
+            module = module_class(stored["kind"]).restore(stored["options"], spec, folder, **permissions)
         for part in module.modules():
             if isinstance(part, PreTrainedModel):
                 part.tie_weights()
-        if path.is_dir():
-            model_folder.load_weights(module.network, path / model_folder.WEIGHTS)
+        if folder:
+            module.load_weights(folder, stored["format_version"])
         else:
+            migrations.upgrade_weights(stored["state_dict"], stored["kind"], stored["format_version"], "network.")
             module.load_state_dict(stored["state_dict"])
+            module.spec.update({"base": base} if base else {})
     except (TypeError, KeyError, ValueError, RuntimeError) as error:
         raise SarcasmError(f"{path} is damaged, or from a newer release: {str(error)[:300]}") from error
+    if merge:
+        module.merge_adapters()
     return module.eval()
 
 

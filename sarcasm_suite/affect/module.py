@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sarcasm_suite._notices import log
 from sarcasm_suite.affect.batches import LabelBatch, LabelCollator
-from sarcasm_suite.affect.network import AffectNetwork, best_temperature
+from sarcasm_suite.affect.calibration import calibrate
+from sarcasm_suite.affect.network import AffectNetwork
 from sarcasm_suite.data.datamodules import DialogueDataModule, RecordDataModule
 from sarcasm_suite.data.names import task_name
 from sarcasm_suite.data.records import Dialogue, Label
@@ -51,6 +53,7 @@ class AffectClassifier(TaskModule):
         explanations: Literal["none", "train", "both"] = "none",
         pretrained: bool = True,
         freeze_text: float = 0.0,
+        lora_rank: int = 0,
         architecture: dict[str, Any] | None = None,
         max_tokens: int = 256,
         context_turns: int | None = None,
@@ -58,6 +61,7 @@ class AffectClassifier(TaskModule):
         dropout: float = 0.1,
         lr: float = 3e-4,
         pretrained_lr: float = 3e-5,
+        lora_lr: float = 5e-4,
         weight_decay: float = 0.01,
         warmup: float = 0.08,
         schedule: Literal["linear", "constant"] = "linear",
@@ -72,13 +76,15 @@ class AffectClassifier(TaskModule):
             explanations: When the classifier reads a generated explanation: never, in training only, or always.
             pretrained: Start from the encoder's weights. Otherwise only its shape and tokenizer are used.
             freeze_text: The share of the encoder's layers, from the embeddings up, that isn't trained.
+            lora_rank: Above 0, the layers that aren't frozen learn LoRA adapters of this rank, not their own weights.
             architecture: Changes to the encoder's config, as in {hidden_dropout_prob: 0.2}.
             max_tokens: A longer input loses its oldest turns.
             context_turns: The most turns before the last one that are read. By default, all that fit.
-            class_weights: Weigh each class in the loss by the inverse of its share.
+            class_weights: Weigh each class in the loss by the inverse of its share. Calibration undoes the skew.
             dropout: Dropout before the output layer.
             lr: The learning rate of new weights.
             pretrained_lr: The learning rate of the encoder.
+            lora_lr: The learning rate of the adapters.
             weight_decay: AdamW's weight decay.
             warmup: The share of steps over which the learning rate rises.
             schedule: After the warm-up, the rate falls to zero or stays.
@@ -134,7 +140,8 @@ class AffectClassifier(TaskModule):
     def annotate(self, records: Sequence[Dialogue], outputs: Sequence[Tensor]) -> list[Dialogue]:
         predictions = []
         for record, logits in zip(records, outputs, strict=True):
-            chances = (logits / float(self.network.temperature)).softmax(0).tolist()
+            logits = logits / float(self.network.temperature) + self.network.class_bias.cpu()
+            chances = logits.softmax(0).tolist()
             scores = {str(name): round(chance, 4) for name, chance in zip(self.classes, chances, strict=True)}
             labels = {self.task: self.classes[logits.argmax()]}
             predictions.append(replace(record.unannotated(), labels=labels, scores={self.task: scores}))
@@ -157,8 +164,11 @@ class AffectClassifier(TaskModule):
     def _calibrate(self, records: Sequence[Dialogue], outputs: Sequence[Tensor]) -> None:
         labels = self._labels(records)
         if known := [row for row, each in enumerate(labels) if each in self.classes]:
-            indices = torch.tensor([self.classes.index(labels[row]) for row in known])
-            self.network.temperature.fill_(best_temperature(torch.stack(list(outputs))[known], indices))
+            indices = np.array([self.classes.index(labels[row]) for row in known])
+            skew = np.log(self.spec["class_counts"]) * self.options.class_weights  # what the weights took away
+            temperature, bias = calibrate(torch.stack(list(outputs))[known].numpy(), indices, skew - skew.mean())
+            self.network.temperature.fill_(temperature)
+            self.network.class_bias.copy_(torch.from_numpy(bias))
 
     def class_counts(self, data: RecordDataModule) -> Counter[Label]:
         """How often each class occurs in the training split. Fails if there aren't two."""
@@ -209,12 +219,15 @@ class AffectClassifier(TaskModule):
         return records
 
     def _build(self, pretrained: bool) -> AffectNetwork:
-        encoder = transformer.build_encoder(self.spec["text"], self.options.text_encoder if pretrained else None)
-        transformer.freeze_lower(encoder, self.options.freeze_text)
-        return AffectNetwork(encoder, len(self.classes), self.options.dropout)
+        encoder = transformer.build_encoder(self.spec["text"], self._text_weights(pretrained))
+        return AffectNetwork(self._tuned(encoder), len(self.classes), self.options.dropout)
 
     def _pretrained_rates(self) -> list[tuple[nn.Module | None, float]]:
         return [(self.network.encoder, self.options.pretrained_lr)]
 
     def _stale(self, source: Self) -> tuple[str, ...]:
-        return () if (self.task, self.classes) == (source.task, source.classes) else ("output.", "temperature")
+        return (
+            ()
+            if (self.task, self.classes) == (source.task, source.classes)
+            else ("output.", "temperature", "class_bias")
+        )

@@ -58,8 +58,15 @@ class LengthSampler(DistributedSampler[Draw]):
         processes: int = 1,
         rank: int = 0,
         batch_tokens: int | None = None,
+        weights: Sequence[float] | None = None,
     ) -> None:
-        sizes: Any = list(map(len, length_batches(lengths, batch_size, batch_tokens)))  # the same in every epoch
+        self._by_weight: dict[float, list[int]] = {}
+        for index, weight in enumerate(weights or [1] * len(lengths)):
+            self._by_weight.setdefault(weight, []).append(index)
+        for indices in self._by_weight.values() if weights else ():
+            random.Random(seed).shuffle(indices)
+        first = [lengths[index] for index in self._examples(0)]
+        sizes: Any = list(map(len, length_batches(first, batch_size, batch_tokens)))  # the same in every epoch
         super().__init__(sizes, processes, rank, shuffle, seed)
         self.lengths, self.sizes = lengths, sizes
         self._resume_at = (0, 0)
@@ -69,10 +76,20 @@ class LengthSampler(DistributedSampler[Draw]):
         self._resume_at = (epoch, batches_done) if batches_done < len(self) else (epoch + 1, 0)
         self.set_epoch(self._resume_at[0])
 
+    def _examples(self, epoch: int) -> list[int]:
+        """An example of weight 2 comes twice an epoch, and one of weight 0.5 every second epoch."""
+        chosen: list[int] = []
+        for weight, indices in self._by_weight.items():
+            number = math.ceil(weight * len(indices))
+            chosen += (indices[place % len(indices)] for place in range(epoch * number, (epoch + 1) * number))
+        return chosen
+
     def __iter__(self) -> Iterator[Draw]:
         rng = random.Random(f"{self.seed} {self.epoch}")
         noise = _LENGTH_NOISE if self.shuffle else 0
-        order = iter(_longest_first([n * rng.uniform(1 - noise, 1 + noise) for n in self.lengths]))
+        examples = self._examples(self.epoch)
+        lengths = [self.lengths[index] * rng.uniform(1 - noise, 1 + noise) for index in examples]
+        order = (examples[place] for place in _longest_first(lengths))
         batches = [list(islice(order, size)) for size in self.sizes]
         if self.shuffle:
             rng.shuffle(batches)

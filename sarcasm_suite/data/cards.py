@@ -60,6 +60,14 @@ def gold_of(record: Record) -> Any:
     return None
 
 
+def targets_of(dialogue: Dialogue) -> list[Span] | None:
+    """What was marked in the last turn, unless that turn was judged sincere."""
+    if (dialogue.labels or {}).get("sarcasm") != 0:
+        with suppress(ValueError, KeyError, TypeError):
+            return schema.parse_spans(dialogue.extra["targets"], dialogue.turns[-1].text, Counter())
+    return None
+
+
 def _row(name: str, content: str) -> str:
     return f'<div class="row"><span class="name">{escape(name)}</span><div dir="auto">{content}</div></div>'
 
@@ -88,6 +96,8 @@ def _dialogue(dialogue: Dialogue, gold: Dialogue | None) -> str:
         if dialogue.extra.get("explanation_applies") is False:
             text = f'<span class="warning">Judged not sarcastic, so disregard:</span> <s>{text}</s>'
         html += _row("explanation", text)
+    if spans := targets_of(dialogue):
+        html += _row("targets", _marked(dialogue.turns[-1].text, spans))
     if gold and gold.explanation:
         html += _row("gold", f'<span class="gold">{escape(gold.explanation)}</span>')
     with suppress(KeyError, TypeError, ValueError, AttributeError):  # a user's own field of that name
@@ -99,6 +109,8 @@ def _post(post: Post, gold: Post | None, side: int) -> str:
     html = _row("text" if post.targets is None else "targets", _marked(post.text, post.targets or []))
     if gold and gold.targets is not None:
         html += _row("gold", f'<span class="golden">{_marked(post.text, gold.targets)}</span>')
+    if post.explanation is not None:
+        html += _row("explanation", escape(post.explanation))
     heat = None
     with suppress(KeyError, TypeError, ValueError):
         attention = post.extra["attention"]

@@ -10,7 +10,7 @@ from torch.utils.data import DataLoader
 
 from sarcasm_suite._files import digest, file_digest
 from sarcasm_suite._notices import count, log
-from sarcasm_suite.data import sample
+from sarcasm_suite.data import mixtures, sample
 from sarcasm_suite.data.batching import Batches, LengthSampler
 from sarcasm_suite.data.reading import Reader
 from sarcasm_suite.data.records import Kind, Record, as_dialogue
@@ -44,7 +44,7 @@ class RecordDataModule(pl.LightningDataModule):
 
     def __init__(
         self,
-        root: str | Path | None = None,
+        root: mixtures.Roots | None = None,
         batch_size: int = 16,
         eval_batch_size: int = 32,
         num_workers: int = 0,
@@ -59,7 +59,8 @@ class RecordDataModule(pl.LightningDataModule):
         """Nothing is read until the records are needed.
 
         Args:
-            root: A data set folder or file. Without one, the bundled sample.
+            root: A data set folder or file, a list of them, or each with its weight, as in {data/a: 2, data/b: 0.5}.
+                A weight is how many times an epoch goes through that set. Without a root, the bundled sample.
             batch_size: Records in a training batch, for each process.
             eval_batch_size: Records in a validation or test batch.
             num_workers: Processes that prepare batches. 0 prepares them in the training process.
@@ -79,6 +80,7 @@ class RecordDataModule(pl.LightningDataModule):
         self.val_share, self.seed = val_share, seed
         self.reader = Reader(self.KIND, columns or {}, skip_invalid, allow_missing_pictures)
         self.is_sample = root is None
+        self.sets = mixtures.parts(root) if root is not None and mixtures.is_mixture(root) else []
         self._splits: dict[str, list[Any]] | None = None
         self._resume_at: tuple[int, int] | None = None
 
@@ -98,8 +100,18 @@ class RecordDataModule(pl.LightningDataModule):
     def splits(self) -> dict[str, list[Any]]:
         """The records of each split."""
         if self._splits is None:
-            self._splits = self._divide(self.reader.read(self.root or sample.folder(self.KIND)))
+            self._splits = self._divide(self.read())
         return self._splits
+
+    def read(self, unsplit: str | None = None) -> list[Any]:
+        """The records of every set. Those of a set that has no splits get the split ``unsplit``."""
+        records: list[Any] = []
+        for part in mixtures.parts(self.root or sample.folder(self.KIND)):
+            own = list(self.reader.read(part.path))
+            if unsplit and not any(record.split for record in own):
+                own = [replace(record, split=unsplit) for record in own]
+            records += [mixtures.marked(record, part) for record in own] if self.sets else own
+        return records
 
     def expect(self, tasks: tuple[str, ...]) -> None:
         """Read columns of these names as labels."""
@@ -139,6 +151,10 @@ class RecordDataModule(pl.LightningDataModule):
         splits = by_split(records)
         if others := sorted(splits.keys() - set(SPLITS)):
             log.warning(f"Training uses the splits train, val and test, and leaves out {some(others)}.")
+        if self.sets and "val" in splits:
+            validated = set(map(mixtures.set_of, splits["val"]))
+            if others := sorted(set(map(mixtures.set_of, splits.get("train", []))) - validated):
+                log.info(f"Validation doesn't cover the sets that have no val split: {some(others)}.")
         if "val" not in splits and "train" in splits:
             grouped = len({record.group or index for index, record in enumerate(splits["train"])}) > 1
             shares = {"train": 1 - self.val_share, "val": self.val_share}
@@ -154,6 +170,7 @@ class RecordDataModule(pl.LightningDataModule):
             raise SarcasmError("Batches depend on the model's tokenizer. Pass the datamodule to a Trainer.")
         model, training = cast(Consumer, self.trainer.lightning_module), split == "train"
         records, collator = model.records(self, split), model.collator(training)
+        weights = {part.name: part.weight for part in self.sets}
         sampler = LengthSampler(
             [collator.length(record) for record in records],
             self.batch_size if training else self.eval_batch_size,
@@ -162,6 +179,7 @@ class RecordDataModule(pl.LightningDataModule):
             self.trainer.world_size,
             self.trainer.global_rank,
             self.batch_tokens if training else None,
+            [weights[mixtures.set_of(record)] for record in records] if training and weights else None,
         )
         if training and self._resume_at:
             sampler.resume(*self._resume_at)

@@ -146,9 +146,10 @@ class Post(_Record):
     image: Path | None = None
     targets: list[Span] | None = None
     boxes: list[Box] | None = None
+    explanation: str | None = None
     picture: Image | None = field(default=None, compare=False, metadata=_IN_MEMORY)
 
-    ANNOTATIONS = ("targets", "boxes", "labels", "scores")
+    ANNOTATIONS = ("targets", "boxes", "explanation", "labels", "scores")
 
     def __post_init__(self) -> None:
         if isinstance(self.image, str):
@@ -192,7 +193,9 @@ def as_dialogue(record: Record) -> Dialogue:
         return record
     own = {name: value for name, value in record.to_dict().items() if name in ("image", "targets", "boxes")}
     shared: dict[str, Any] = {each.name: getattr(record, each.name) for each in fields(_Record)}
-    return replace(Dialogue([Turn("", record.text)], **shared), extra=own | record.extra)
+    return replace(
+        Dialogue([Turn("", record.text)], **shared), explanation=record.explanation, extra=own | record.extra
+    )
 
 
 def bare(text: str) -> str:

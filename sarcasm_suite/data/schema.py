@@ -41,7 +41,7 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         "split": _take(rest, "split", lambda value, _: values.split(value)),
         "group": _take(rest, "group", values.prose),
         "labels": take_labels(rest),
-        "scores": _take(rest, "scores", _scores),
+        "scores": take_scores(rest),
     }
     for name in rest.keys() & {"gold", "previous"}:
         if (structured := _take(rest, name, lambda value, _: _structured(value))) is not None:
@@ -60,6 +60,7 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         boxes = _take(rest, "boxes", lambda value, _: parse_boxes(value, repairs))
         if not text.strip() and image is None:
             repairs["Posts with no text and no picture"] += 1
+        common["explanation"] = _take(rest, "explanation", values.prose)
         return Post(text, image=image, targets=targets, boxes=boxes, extra=rest, **common)
 
     turns = take_turns(rest)
@@ -85,6 +86,10 @@ def take_labels(rest: dict[str, Any]) -> dict[str, Label] | None:
         if not values.is_blank(value)
     }
     return labels or None
+
+
+def take_scores(rest: dict[str, Any]) -> dict[str, dict[str, float]] | None:
+    return _take(rest, "scores", _scores)
 
 
 def with_label(record: AnyRecord, task: str) -> AnyRecord:

@@ -1,4 +1,4 @@
-"""Trivial baselines, fitted on the training split. A model that doesn't beat them has learned little."""
+"""Simple baselines, fitted on the training split. A model that doesn't beat them has learned little."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -7,6 +7,7 @@ from typing import Any
 
 from sarcasm_suite.data.records import Box, Dialogue, Label, Post, Record, bare
 from sarcasm_suite.errors import SarcasmError, unknown
+from sarcasm_suite.metrics.labels import ordered
 
 _MOST_CANDIDATE_BOXES = 4000
 _PHRASE_WORDS = 5
@@ -43,6 +44,11 @@ def nearest(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dial
     return [
         replace(r.unannotated(), explanation=explained[i].explanation) for r, i in zip(records, closest, strict=True)
     ]
+
+
+def copy(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
+    """The sarcastic words themselves, as their own explanation."""
+    return [replace(record.unannotated(), explanation=record.turns[-1].text) for record in records]
 
 
 def no_target(train: Sequence[Post], records: Sequence[Post]) -> list[Post]:
@@ -90,8 +96,6 @@ def speaker_length(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> li
     """Logistic regression on who speaks the last turn, its length and the number of turns. It reads no word."""
     import numpy as np
     from sklearn.feature_extraction import DictVectorizer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
 
     def shape(dialogue: Dialogue) -> dict[str, Any]:
         speaker, text = dialogue.turns[-1]
@@ -101,29 +105,56 @@ def speaker_length(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> li
             "turns": np.log(len(dialogue.turns)),
         }
 
-    labels: list[dict[str, Label]] = [{} for _ in records]
+    return _regression(DictVectorizer(), shape, train, records)
+
+
+def tfidf(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
+    """Class-balanced logistic regression on the last turn's word 1- and 2-grams and character 2- to 5-grams."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_union
+
+    words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|\S|^\s+$", sublinear_tf=True)
+    letters = TfidfVectorizer(ngram_range=(2, 5), analyzer="char", sublinear_tf=True)
+    return _regression(make_union(words, letters), lambda each: f" {each.turns[-1].text} ", train, records, "balanced")
+
+
+def _regression(
+    vectoriser: Any,
+    describe: Callable[[Dialogue], Any],
+    train: Sequence[Dialogue],
+    records: Sequence[Dialogue],
+    class_weight: str | None = None,
+) -> list[Dialogue]:
+    """Each task's label and probabilities."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+
     labelled = _having(train, "labels")
+    predictions: list[Any] = [replace(record.unannotated(), labels={}, scores={}) for record in records]
     for task in dict.fromkeys(task for record in labelled for task in record.labels):
         own = [record for record in labelled if task in record.labels]
-        classes = list(dict.fromkeys(record.labels[task] for record in own))
-        chosen = [0] * len(records)
+        classes = ordered(record.labels[task] for record in own)
+        chances = [[1.0]] * len(records)
         if len(classes) > 1:
-            model = make_pipeline(DictVectorizer(), LogisticRegression(max_iter=1000))
-            model.fit(list(map(shape, own)), [classes.index(record.labels[task]) for record in own])
-            chosen = model.predict(list(map(shape, records)))
-        for found, index in zip(labels, chosen, strict=True):
-            found[task] = classes[index]
-    return [replace(record.unannotated(), labels=found) for record, found in zip(records, labels, strict=True)]
+            model = make_pipeline(vectoriser, LogisticRegression(max_iter=1000, class_weight=class_weight))
+            model.fit(list(map(describe, own)), [classes.index(record.labels[task]) for record in own])
+            chances = model.predict_proba(list(map(describe, records))).tolist()
+        for prediction, row in zip(predictions, chances, strict=True):
+            prediction.labels[task] = classes[row.index(max(row))]
+            prediction.scores[task] = {str(name): round(chance, 4) for name, chance in zip(classes, row, strict=True)}
+    return predictions
 
 
 # Each baseline, and the kind of record that it is for.
 BASELINES: dict[str, tuple[Callable[[Any, Any], list[Any]], Any]] = {
     "template": (template, "dialogues"),
     "nearest": (nearest, "dialogues"),
+    "copy": (copy, "dialogues"),
     "no-target": (no_target, "posts"),
     "fixed-box": (fixed_box, "posts"),
     "majority": (majority, None),
     "speaker-length": (speaker_length, "dialogues"),
+    "tfidf": (tfidf, "dialogues"),
 }
 
 

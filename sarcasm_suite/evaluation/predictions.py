@@ -59,9 +59,11 @@ def _prediction(gold: Record, entry: Entry) -> Record:
     fields.pop("id")
     try:
         blank = replace(gold.unannotated(), extra={}, labels=schema.take_labels(fields))
+        text = fields.get("explanation")  # an empty explanation is a prediction, and scores 0
+        explanation = None if text is None else values.prose(text, "explanation")
+        blank = replace(blank, explanation=explanation, scores=schema.take_scores(fields))
         if isinstance(blank, Dialogue):
-            text = fields.get("explanation")  # an empty explanation is a prediction, and scores 0
-            return replace(blank, explanation=None if text is None else values.prose(text, "explanation"))
+            return blank
         targets, boxes = (fields.pop(name, None) for name in ("targets", "boxes"))
         return replace(
             blank,

@@ -2,12 +2,12 @@
 
 import gc
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from sarcasm_suite._files import slug
 from sarcasm_suite._notices import log
 from sarcasm_suite.config import Request, find_recipe, flatten, resolve
 from sarcasm_suite.errors import MissingModality, SarcasmError, some, unknown
@@ -66,7 +66,7 @@ def run_study(
         layers = [*(request.configs or plan.get("base", [])), own | {key: inputs[each] for key, each in needed.items()}]
         for seed in seeds or ([request.flags["seed"]] if "seed" in request.flags else plan.get("seeds", [0])):
             job = replace(request, kind=plan["kind"], configs=layers, flags={**request.flags, "seed": seed})
-            work.append((row, job, Run(out / _slug(row.name) / f"seed-{seed}")))
+            work.append((row, job, Run(out / slug(row.name) / f"seed-{seed}")))
     for _, job, run in work:  # a misspelt option fails now, not hours in
         _check(job, run)
     for row, job, run in work:
@@ -117,10 +117,6 @@ def _read_plan(name: str) -> dict[str, Any]:
     for given, valid in ((plan, _STUDY_KEYS), *((row, _ROW_KEYS) for row in rows)):
         for key in given.keys() - set(valid):
             raise unknown(f"key in {path}", key, valid)
-    if len({_slug(str(row["name"])) for row in rows}) < len(rows):
+    if len({slug(str(row["name"])) for row in rows}) < len(rows):
         raise SarcasmError(f"Two rows of {path} have the same name.")
     return plan
-
-
-def _slug(name: str) -> str:
-    return re.sub(r"\W+", "-", name.lower()).strip("-") or "row"

@@ -1,4 +1,4 @@
-"""Score a trained run on a split, beside the trivial baselines."""
+"""Score a trained run on a split, beside the simple baselines."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sarcasm_suite._files import write_json
+from sarcasm_suite._files import slug, write_json
 from sarcasm_suite._notices import log, track
-from sarcasm_suite.data import values
+from sarcasm_suite.data import mixtures, values
 from sarcasm_suite.data.datamodules import DialogueDataModule, PostDataModule
 from sarcasm_suite.data.records import Record, Records, as_dialogue
 from sarcasm_suite.data.writing import write
@@ -18,16 +18,21 @@ from sarcasm_suite.evaluation.baselines import BASELINES
 from sarcasm_suite.evaluation.scoring import plain_scores, score
 from sarcasm_suite.metrics import Scores
 from sarcasm_suite.pipeline import load
-from sarcasm_suite.runs import Run, locate_model
+from sarcasm_suite.runs import Run, describe_model, is_name, locate_model
+from sarcasm_suite.training.module import TaskModule
 
 _DATA_OPTIONS = ("root", "val_share", "columns", "skip_invalid", "allow_missing_pictures", "features")
-_TRIVIAL = {"moses": ("template",), "msti": ("no-target", "fixed-box"), "affect": ("majority", "speaker-length")}
+_BASELINES = {
+    "moses": ("template", "copy"),
+    "msti": ("no-target", "fixed-box"),
+    "affect": ("majority", "speaker-length", "tfidf"),
+}
 
 
 class Tested(NamedTuple):
     scores: Scores
     predictions: Records[Any]
-    folder: Path  # where metrics.json and predictions.jsonl are
+    run: Path | None
 
 
 def evaluate(
@@ -35,29 +40,28 @@ def evaluate(
     split: str = "test",
     data: Mapping[str, Any] | None = None,
     details: bool = False,
+    out: str | Path | None = None,
     **loading: Any,
 ) -> Tested:
-    """Write ``metrics.json`` and ``predictions.jsonl`` under ``RUN/<split>/``.
+    """Write ``metrics.json`` and ``predictions.jsonl``, by default under ``RUN/<split>/``.
 
     ``data`` overrides the run's own data options, and ``loading`` goes to ``ss.load``.
     """
-    split, path = values.split(split), locate_model(source)
-    run = Run.around(path)
+    split, run = values.split(split), Run.around(locate_model(source))
     config = run.config() if run else {}
     stored = {name: value for name, value in config.get("data", {}).items() if name in _DATA_OPTIONS}
     root = (data or {}).get("root")
     options = (stored if not root else {"features": stored.get("features")}) | dict(data or {})
     loading["features"] = loading.get("features") or options.get("features")
+    if not run and not root and not describe_model(source)["spec"]["sample"]:
+        raise SarcasmError(f"{source} is a model without its run, so say what to test it on with --data.root DATA.")
     predictor = load(source, **loading)
     module = predictor.module
-    if not run and not options.get("root") and not module.spec["sample"]:
-        raise SarcasmError(f"{source} is a model without its run, so say what to test it on with --data.root DATA.")
     kind = PostDataModule if predictor.kind == "posts" else DialogueDataModule
     records = kind(**options, seed=config.get("seed", 0))
     records.expect(module.tasks)
-    if root:  # other data than the run's own: where it has no splits, all of it is meant
-        given = records.reader.read(root)
-        records.use(given if any(each.split for each in given) else [replace(each, split=split) for each in given])
+    if root:  # other data than the run's own: where a set has no splits, all of it is meant
+        records.use(records.read(unsplit=split))
     if split not in records.splits:
         raise SarcasmError(
             f"{records.root} has no {split} split; it has {', '.join(records.splits)}. Choose one with --split, or "
@@ -73,17 +77,26 @@ def evaluate(
     ]
     gold, predictions = [_like(record, found) for record, found in paired], Records(found for _, found in paired)
     train = [_like(record, predictions[0]) for record in records.splits.get("train", []) if split != "train" and paired]
-    train = module.gold(train)
-    scores = score(gold, predictions, split=split, train=train)
-    scores |= {"baselines": _baselines(module.KIND, train, gold, scores), "modalities": module.modalities}
-    scores |= {"sample": module.spec["sample"], "inference_precision": predictor.precision}
+    scores = _scores(module, module.gold(train), gold, predictions, by_set=bool(records.sets))
+    scores |= {"modalities": module.modalities, "sample": module.spec["sample"]}
+    scores |= {"inference_precision": predictor.precision}
     if "explainer" in module.spec:
         scores["explainer"] = module.spec["explainer"]
-    folder = (run.folder if run else path if path.is_dir() else path.parent) / split
+    other = root if root and mixtures.absolute(root) != stored.get("root") else None
+    folder = Path(out) if out else _folder(source, run, split, other)
     write(predictions, folder / "predictions.jsonl")
     write_json(folder / "metrics.json", scores)
     log.info(f"Wrote metrics.json and predictions.jsonl in {folder}.")
-    return Tested(scores, predictions, folder)
+    return Tested(scores, predictions, run.folder if run else None)
+
+
+def _folder(source: str | os.PathLike[str], run: Run | None, split: str, other: mixtures.Roots | None) -> Path:
+    """Scores on other data never replace a run's own, and none go into the package or the hub's cache."""
+    named = "-".join([split, *(slug(part.name) for part in mixtures.parts(other))])[:100] if other else split
+    if is_name(source):
+        return Path("runs/tests") / slug(str(source)) / named
+    path = locate_model(source)
+    return run.folder / named if run else (path if path.is_dir() else path.parent) / split
 
 
 def _like(record: Record, prediction: Record) -> Record:
@@ -91,11 +104,28 @@ def _like(record: Record, prediction: Record) -> Record:
     return record if type(record) is type(prediction) else as_dialogue(record)
 
 
-def _baselines(kind: str, train: Sequence[Record], gold: Sequence[Record], scores: Scores) -> dict[str, Scores]:
-    found = {}
-    for name in _TRIVIAL[kind]:
+def _scores(
+    module: TaskModule, train: Sequence[Record], gold: Sequence[Record], predictions: Sequence[Record], by_set: bool
+) -> Scores:
+    """The scores of all the records and, under ``sets``, of each set. The baselines are fitted on all the sets."""
+    if module.tasks:  # or the baselines would learn every other label too
+        train = [replace(each, labels={task: (each.labels or {})[task] for task in module.tasks}) for each in train]
+    guesses = {}
+    for name in _BASELINES[module.KIND]:
         with suppress(SarcasmError):  # the data has nothing to fit this one on
-            guesses = [replace(guess, extra={}) for guess in BASELINES[name][0](train, gold)]
-            if own := {key: value for key, value in plain_scores(gold, guesses).items() if key in scores}:
-                found[name] = {key: value for key, value in own.items() if not key.endswith("_confusion")}
-    return found
+            guesses[name] = [replace(guess, extra={}) for guess in BASELINES[name][0](train, gold)]
+
+    def of(rows: Sequence[int]) -> Scores:
+        own = [gold[row] for row in rows]
+        scores: Scores = score(own, [predictions[row] for row in rows], train=train) | {"baselines": {}}
+        for name, guessed in guesses.items():
+            with suppress(SarcasmError):  # it predicts nothing that these records have
+                theirs = plain_scores(own, [guessed[row] for row in rows])
+                if shared := {k: v for k, v in theirs.items() if k in scores and not k.endswith("_confusion")}:
+                    scores["baselines"][name] = shared
+        return scores
+
+    sets: dict[str, list[int]] = {}
+    for row, record in enumerate(gold if by_set else ()):
+        sets.setdefault(mixtures.set_of(record), []).append(row)
+    return of(range(len(gold))) | ({"sets": {name: of(rows) for name, rows in sets.items()}} if sets else {})

@@ -1,4 +1,4 @@
-"""Precision, recall, F1, accuracy and the confusion matrix of one task."""
+"""Precision, recall, F1, accuracy, AUC and the confusion matrix of one task."""
 
 import math
 from collections.abc import Iterable
@@ -18,7 +18,8 @@ def ordered(classes: Iterable[Label]) -> list[Label]:
 class LabelScores(RecordMetric):
     """For classes 0 and 1, precision, recall and F1 are those of class 1. Otherwise they are weighted by support.
 
-    Macro-F1 is the mean over the classes that occur in the gold data or the predictions.
+    Macro-F1 is the mean over the classes that occur in the gold data or the predictions. Predictions of 0 and 1 that
+    have ``scores`` also get the area under their ROC curve.
     """
 
     def __init__(self, task: str, classes: Iterable[Label], **options: Any) -> None:
@@ -31,7 +32,8 @@ class LabelScores(RecordMetric):
         return self.task in (gold.labels or {})
 
     def statistics(self, predicted: Record, gold: Record) -> list[float]:
-        return [self.classes.index((record.labels or {})[self.task]) for record in (gold, predicted)]
+        chance = (predicted.scores or {}).get(self.task, {}).get("1", math.nan)
+        return [*(self.classes.index((record.labels or {})[self.task]) for record in (gold, predicted)), chance]
 
     def summarise(self, rows: np.ndarray, weights: np.ndarray) -> dict[str, float]:
         matrix = self._confusion(rows, weights)
@@ -51,6 +53,8 @@ class LabelScores(RecordMetric):
             "precision": precision,
             "recall": recall,
         }
+        if self.classes == [0, 1] and not np.isnan(rows[:, 2]).any():
+            scores["auc"] = _auc(rows[:, 0], rows[:, 2], weights)
         return {f"{self.task}_{name}": min(value, 100.0) for name, value in scores.items()}
 
     def compute(self) -> Scores:
@@ -63,3 +67,10 @@ class LabelScores(RecordMetric):
     def _confusion(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         size = len(self.classes)
         return np.bincount((rows[:, 0] * size + rows[:, 1]).astype(int), weights, size * size).reshape(size, size)
+
+
+def _auc(gold: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> float:
+    """The share of (1, 0) pairs in the right order; ties count half. scikit-learn's is too slow to bootstrap."""
+    ranks = np.unique(chances, return_inverse=True)[1]
+    ones, zeros = (np.bincount(ranks, weights * (gold == label)) for label in (1, 0))
+    return percent(ones @ (zeros.cumsum() - zeros / 2), ones.sum() * zeros.sum())

@@ -59,6 +59,7 @@ class MOSES(TaskModule):
         *,
         pretrained: bool = True,
         freeze_text: float = 0.0,
+        lora_rank: int = 0,
         architecture: dict[str, Any] | None = None,
         fusion: str | nn.Module = "spotlight",
         fusion_options: dict[str, Any] | None = None,
@@ -78,6 +79,7 @@ class MOSES(TaskModule):
         consensus: int = 0,
         lr: float = 3e-4,
         pretrained_lr: float = 1e-4,
+        lora_lr: float = 5e-4,
         weight_decay: float = 0.01,
         warmup: float = 0.08,
         schedule: Literal["linear", "constant"] = "linear",
@@ -89,6 +91,7 @@ class MOSES(TaskModule):
             backbone: A BART or mBART checkpoint: a name on the Hugging Face hub, or a folder.
             pretrained: Start from the backbone's weights. Otherwise only its shape and tokenizer are used.
             freeze_text: The share of BART's encoder and decoder layers, from the embeddings up, that isn't trained.
+            lora_rank: Above 0, the layers that aren't frozen learn LoRA adapters of this rank, not their own weights.
             architecture: Changes to the backbone's config, as in {dropout: 0.2}.
             fusion: concat, dot-product, mca2, maf, spotlight, or your own: a module or its import path.
             fusion_options: Further arguments for your own fusion's constructor.
@@ -108,6 +111,7 @@ class MOSES(TaskModule):
             consensus: In place of beam search, draw this many samples and write the one most like the rest. 0 is off.
             lr: The learning rate of new weights.
             pretrained_lr: The learning rate of pretrained weights.
+            lora_lr: The learning rate of the adapters.
             weight_decay: AdamW's weight decay.
             warmup: The share of steps over which the learning rate rises.
             schedule: After the warm-up, the rate falls to zero or stays.
@@ -143,6 +147,10 @@ class MOSES(TaskModule):
         cache, allow_gtts = permissions.get("features"), permissions.get("allow_gtts", False)
         model.store = FeatureStore(model.store.settings, cache, weights, allow_gtts)
         return model
+
+    @property
+    def text_network(self) -> Any:
+        return self.network.bart
 
     @property
     def origins(self) -> dict[str, Origin]:
@@ -240,7 +248,7 @@ class MOSES(TaskModule):
         options, text = self.options, self.spec["text"]
         start = text["config"].get("decoder_start_token_id")
         network = MOSESNetwork(
-            transformer.build(AutoModelForSeq2SeqLM, text, options.backbone if pretrained else None),
+            self._tuned(transformer.build(AutoModelForSeq2SeqLM, text, self._text_weights(pretrained))),
             [text["suffix"][-1] if start is None else start, *text["prefix"]],  # mBART starts from its language code
             options.fusion_layer if self.origins else -1,
             {name: origin.width for name, origin in self.origins.items()},
@@ -249,7 +257,6 @@ class MOSES(TaskModule):
             ),
             self._make_fusion,
         )
-        transformer.freeze_lower(network.bart, options.freeze_text)
         if not any(weight.requires_grad for weight in network.parameters()):
             raise SarcasmError(f"With text alone, freeze_text={options.freeze_text} leaves nothing to train. Lower it.")
         for name, moments in self._moments.items():
@@ -284,9 +291,9 @@ class MOSES(TaskModule):
         stale = [prefix for name in changed for prefix in (f"standardise.{name}.", f"encoders.{name}.", f"{name}.")]
         return (*stale, "fusion.") if self.options.fusion != source.options.fusion else tuple(stale)
 
-    def _networks(self) -> dict[str, nn.Module]:
+    def _other_networks(self) -> dict[str, nn.Module]:
         from_media = "video" in self.origins and self.origins["video"].extractor not in (ARRAYS, PUBLISHED)
-        return super()._networks() | ({_VIDEO_WEIGHTS: self.store.frame_encoder.network} if from_media else {})
+        return {_VIDEO_WEIGHTS: self.store.frame_encoder.network} if from_media else {}
 
 
 def _shapes(module: nn.Module) -> dict[str, torch.Size]:

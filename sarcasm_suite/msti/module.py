@@ -50,6 +50,7 @@ class MSTI(TaskModule):
         pretrained_backbone: bool = True,
         freeze_backbone: bool = False,
         freeze_text: float = 0.0,
+        lora_rank: int = 0,
         architecture: dict[str, Any] | None = None,
         use_text: bool = True,
         use_image: bool = True,
@@ -80,6 +81,7 @@ class MSTI(TaskModule):
         mce_lr: float | None = None,
         pretrained_lr: float = 4e-5,
         backbone_lr: float | None = 2e-4,
+        lora_lr: float = 5e-4,
         weight_decay: float = 0.01,
         warmup: float = 0.08,
         schedule: Literal["linear", "constant"] = "linear",
@@ -94,6 +96,7 @@ class MSTI(TaskModule):
             pretrained_backbone: false starts the backbone alone at random.
             freeze_backbone: Don't train the backbone. Without augment, it then runs once for each picture.
             freeze_text: The share of the text encoder's layers, from the embeddings up, that isn't trained.
+            lora_rank: Above 0, the layers that aren't frozen learn LoRA adapters of this rank, not their own weights.
             architecture: Changes to the text encoder's config, as in {hidden_dropout_prob: 0.2}.
             use_text: false gives plain YOLOv4.
             use_image: false gives a text-only tagger.
@@ -124,6 +127,7 @@ class MSTI(TaskModule):
             mce_lr: The learning rate of the cross-modality encoder. null uses lr.
             pretrained_lr: The learning rate of the text encoder.
             backbone_lr: The learning rate of a pretrained backbone. null uses pretrained_lr.
+            lora_lr: The learning rate of the adapters.
             weight_decay: AdamW's weight decay.
             warmup: The share of steps over which the learning rate rises.
             schedule: After the warm-up, the rate falls to zero or stays.
@@ -276,8 +280,7 @@ class MSTI(TaskModule):
         if self.start_from is not None and options.pretrained:
             text_is_new, vision_is_new = "text" not in self.start_from.spec, not self._inherits_backbone()
         if "text" in self.spec:
-            encoder = transformer.build_encoder(self.spec["text"], options.text_encoder if text_is_new else None)
-            transformer.freeze_lower(encoder, options.freeze_text)
+            encoder = self._tuned(transformer.build_encoder(self.spec["text"], self._text_weights(text_is_new)))
         if "image" in self.spec["modalities"]:
             backbone = self._backbone(vision_is_new and options.pretrained_backbone)
         return MSTINetwork(options, encoder, backbone, self.spec["tags"], self.spec["anchors"])

@@ -51,18 +51,22 @@ def prediction_report(path: Path, title: str, opening: str = "") -> Iterator[Cal
     log.info(f"Wrote {path}.")
 
 
-def write_test_report(path: Path, folder: Path, scores: dict[str, Any], predictions: Sequence[Record]) -> None:
-    """``folder`` is ``RUN/<split>``. The worst predictions come first."""
+def write_test_report(
+    path: Path, run: Path | None, title: str, scores: dict[str, Any], predictions: Sequence[Record]
+) -> None:
+    """The worst predictions come first. ``run`` is the folder that has the training curves."""
     opening = '<p class="note">This model was trained on the made-up sample.</p>' * scores["sample"]
     opening += f"<p>Modalities: {escape(', '.join(scores['modalities']))}.</p>"
-    opening += "".join(map(_table, (score_table(scores, f"{scores['count']:,} records"), *confusion_tables(scores))))
+    for name, own in scores.get("sets", {"": scores}).items():
+        heading = f"{name}, {own['count']:,} records".removeprefix(", ")
+        opening += "".join(map(_table, (score_table(own, heading), *confusion_tables(own))))
     if recited := scores.get("explainer", {}).get("rougeL"):
         rows = [[split, f"{value:.2f}"] for split, value in recited.items()]
         opening += "<h2>Recitation</h2><p>A higher score on training rows means recited gold explanations.</p>"
         opening += _table((["rows", "ROUGE-L of the explanations"], rows))
-    if curves := read_curves(folder.parent):
+    if curves := run and read_curves(run):
         opening += "<h2>Training</h2>" + "".join(chart(name, points) for name, points in curves.items())
-    with prediction_report(path, f"{folder.parent.name}: {folder.name}", f"{opening}<h2>Worst cases first</h2>") as add:
+    with prediction_report(path, title, f"{opening}<h2>Worst cases first</h2>") as add:
         for prediction in sorted(map(_with_best_boxes, predictions), key=_merit):
             add(prediction)
 

@@ -72,7 +72,7 @@ class KeepBest(pl.Callback):
         self.waited = 0 if score > self.best else self.waited + 1
         if score >= self.best:  # of equals, the one that has trained longer
             if trainer.is_global_zero:
-                pl_module.save(self.folder)
+                pl_module.save(self.folder, adapter=True)
             self.best, self.epoch, self.scores = score, trainer.current_epoch + 1, pl_module.scores
         log.info(f"Epoch {trainer.current_epoch + 1}: validation score {score:.2f} (best {self.best:.2f})")
         trainer.should_stop |= self.exhausted

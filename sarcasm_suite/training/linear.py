@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from sarcasm_suite.training.adapters import effective_weight
 from sarcasm_suite.training.devices import has_fast_bf16
 
 _Kernel = Callable[[Tensor], Tensor]
@@ -25,7 +26,7 @@ class FastLinears:
     def __call__(self, layer: nn.Linear, inputs: Tensor) -> Tensor:
         state = (layer.weight.data_ptr(), layer.weight._version)
         if layer not in self._kernels or self._kernels[layer][0] != state:
-            weight, bias = layer.weight.detach(), None if layer.bias is None else layer.bias.detach()
+            weight, bias = effective_weight(layer).detach(), None if layer.bias is None else layer.bias.detach()
             dtype = torch.bfloat16 if self.precision == "bf16" else torch.float32
             self._kernels[layer] = (
                 state,

@@ -7,21 +7,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
+from torch import Tensor
 
 from sarcasm_suite._files import flush, partial_name, read_versioned
 from sarcasm_suite.errors import SarcasmError, some
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, WEIGHTS, TOKENIZER = "model.json", "model.safetensors", "tokenizer.json"
 
 
-def write(folder: Path, manifest: dict[str, Any], networks: Mapping[str, torch.nn.Module]) -> None:
+def write(folder: Path, manifest: dict[str, Any], states: Mapping[str, Mapping[str, Tensor]]) -> None:
     """Write a model. Whenever the process dies, a model that was in ``folder`` stays whole.
 
-    ``networks`` maps file names to modules, and includes ``WEIGHTS``.
+    ``states`` maps file names to weights, and includes ``WEIGHTS``. An adapter uses its base's tokenizer.
     """
     if folder.exists() and not (folder / MANIFEST).is_file() and (folder.is_file() or any(folder.iterdir())):
         raise SarcasmError(f"{folder} exists and is not a model folder. Choose another place.")
@@ -31,9 +31,11 @@ def write(folder: Path, manifest: dict[str, Any], networks: Mapping[str, torch.n
         spec = dict(manifest["spec"])
         if "text" in spec:
             spec["text"] = dict(spec["text"])
-            (staging / TOKENIZER).write_text(spec["text"].pop("tokenizer"), encoding="utf-8")
-        for name, network in networks.items():
-            _save(network, staging / name)
+            tokenizer = spec["text"].pop("tokenizer")
+            if "base" not in spec:
+                (staging / TOKENIZER).write_text(tokenizer, encoding="utf-8")
+        for name, state in states.items():
+            _save(state, staging / name)
         sizes = {path.name: path.stat().st_size for path in sorted(staging.iterdir())}
         content = {"format_version": FORMAT_VERSION, **manifest, "spec": spec, "files": sizes}
         (staging / MANIFEST).write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
@@ -56,32 +58,35 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             raise SarcasmError(f"{path} is missing. Copy the whole model folder again.")
         if path.stat().st_size != size:
             raise SarcasmError(f"{path} is cut off or changed: it has {path.stat().st_size:,} bytes of {size:,}.")
-    if "text" in manifest["spec"]:
+    if "text" in manifest["spec"] and "base" not in manifest["spec"]:
         manifest["spec"]["text"]["tokenizer"] = (folder / TOKENIZER).read_text(encoding="utf-8")
     return manifest
 
 
-def load_weights(network: torch.nn.Module, path: Path) -> None:
+def read_weights(path: Path) -> dict[str, Tensor]:
     try:
-        stored = load_file(path)
+        return load_file(path)
     except SafetensorError as error:
         raise SarcasmError(f"{path} is damaged ({error}). Copy it again.") from None
-    owners = _owners(network)
-    if differing := set(stored) ^ set(owners.values()):
+
+
+def fill(state: Mapping[str, Tensor], stored: Mapping[str, Tensor], path: Path) -> None:
+    """Copy stored weights into a network's own tensors."""
+    own = _distinct(state)
+    if differing := own.keys() ^ stored.keys() or {name for name in own if own[name].shape != stored[name].shape}:
         raise SarcasmError(f"{path} doesn't fit the model's architecture: {some(sorted(differing), 5)}.")
-    network.load_state_dict({name: stored[owner] for name, owner in owners.items()})
+    for name, tensor in own.items():
+        tensor.detach().copy_(stored[name])
 
 
-def _owners(network: torch.nn.Module) -> dict[str, str]:
-    """For each tensor's name, the name under which it is stored. Tied weights are stored once."""
-    first: dict[int, str] = {}
-    return {name: first.setdefault(id(t), name) for name, t in sorted(network.state_dict(keep_vars=True).items())}
+def _distinct(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Tied weights are stored once, under the first of their names."""
+    return dict({id(tensor): (name, tensor) for name, tensor in sorted(state.items(), reverse=True)}.values())
 
 
-def _save(network: torch.nn.Module, path: Path) -> None:
-    state = network.state_dict()
+def _save(state: Mapping[str, Tensor], path: Path) -> None:
     try:
-        save_file({name: state[name].cpu().contiguous() for name in sorted(set(_owners(network).values()))}, path)
+        save_file({name: tensor.detach().cpu().contiguous() for name, tensor in _distinct(state).items()}, path)
     except SafetensorError as error:
         raise OSError(f"Can't write {path.name}: {error}") from error
 
@@ -93,7 +98,9 @@ def _swap(staging: Path, folder: Path, fixed: list[str]) -> None:
         staging.rename(folder)
     else:
         previous = partial_name(folder.absolute()).with_suffix(".previous")
-        shutil.copytree(folder, staging, dirs_exist_ok=True, ignore=lambda *_: [WEIGHTS, *fixed])  # the user's files
+        shutil.copytree(
+            folder, staging, dirs_exist_ok=True, ignore=lambda *_: [WEIGHTS, TOKENIZER, *fixed]
+        )  # the user's files
         folder.rename(previous)
         staging.rename(folder)
         shutil.rmtree(previous)

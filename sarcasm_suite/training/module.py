@@ -21,9 +21,10 @@ from sarcasm_suite.data.datamodules import Collator, RecordDataModule
 from sarcasm_suite.data.records import Records, text_key
 from sarcasm_suite.errors import SarcasmError, require_positive, require_share, some
 from sarcasm_suite.metrics import RecordMetric, Scores
-from sarcasm_suite.training import model_folder, warm_start
+from sarcasm_suite.training import adapters, migrations, model_folder, warm_start
+from sarcasm_suite.training.bases import check_base, describe_base
 from sarcasm_suite.training.optimisation import make_optimizer, make_schedule
-from sarcasm_suite.training.pretrained import Tokenizer, describe
+from sarcasm_suite.training.pretrained import Tokenizer, describe, freeze_lower
 
 MANIFEST_KEY = "sarcasm_suite"  # in a Lightning checkpoint
 
@@ -43,7 +44,9 @@ class TaskModule(pl.LightningModule, ABC):
 
     def __init__(self, **options: Any) -> None:
         super().__init__()
-        require_positive(lr=options["lr"], pretrained_lr=options["pretrained_lr"])
+        require_positive(lr=options["lr"], pretrained_lr=options["pretrained_lr"], lora_lr=options["lora_lr"])
+        if options["lora_rank"] < 0 or (options["lora_rank"] and options["freeze_text"] == 1):
+            raise SarcasmError("lora_rank is 0 or more, and above 0 it needs layers that freeze_text leaves to train.")
         require_share(freeze_text=options["freeze_text"], warmup=options["warmup"])
         self.spec: dict[str, Any] = options.pop("spec") or {}
         self.save_hyperparameters({**options, "spec": self.spec}, logger=False)
@@ -107,7 +110,8 @@ class TaskModule(pl.LightningModule, ABC):
 
     def _rates(self) -> list[tuple[nn.Module | None, float]]:
         """The parts that don't learn at ``lr``."""
-        return self._pretrained_rates() if self.options.pretrained else []
+        rates = self._pretrained_rates() if self.options.pretrained else []
+        return [*rates, (self.text_network, self.options.lora_lr)] if self.options.lora_rank else rates
 
     def _ready(self, records: list[Any], split: str) -> list[Any]:
         """Check a split's annotated records before a Trainer gets them, and return those that it should."""
@@ -120,14 +124,20 @@ class TaskModule(pl.LightningModule, ABC):
         """Prefixes of ``source``'s weights that mean something else with our data, though their shape fits."""
         return ()
 
-    def _networks(self) -> dict[str, nn.Module]:
-        return {model_folder.WEIGHTS: self.network}
+    def _other_networks(self) -> dict[str, nn.Module]:
+        """What is stored beside ``network``, by file name."""
+        return {}
 
     # Building
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
         return Tokenizer(self.spec["text"])
+
+    @property
+    def text_network(self) -> Any:
+        """The pretrained transformer within ``network``, or None."""
+        return self.network.encoder
 
     @property
     def modalities(self) -> list[str]:
@@ -164,8 +174,12 @@ class TaskModule(pl.LightningModule, ABC):
                 self._data = None
             raise
         if self.start_from is not None:
+            if not self._continues_adapters(self.start_from):
+                self.start_from.merge_adapters()
             warm_start.adopt(self.network, self.start_from.network, self._stale(self.start_from))
-            self.start_from = None
+        if fresh and self.options.lora_rank and (name := self._base_name()):
+            self.spec["base"] = describe_base(name, self.text_network, self.spec["text"]["tokenizer"])
+        self.start_from = None
         self.network.train()  # from_pretrained returns eval mode, and Lightning would leave dropout off
 
     def records(self, data: RecordDataModule, split: str) -> list[Any]:
@@ -199,6 +213,36 @@ class TaskModule(pl.LightningModule, ABC):
             return describe(*(self.options[name] for name in self.TEXT_OPTIONS))
         warm_start.keep_options(self.options, self.start_from.options, self.TEXT_OPTIONS)
         return self.start_from.spec["text"]
+
+    def _tuned(self, text_network: Any) -> Any:
+        """The text network, with the weights to train that the options choose."""
+        freeze_lower(text_network, self.options.freeze_text)
+        if self.options.lora_rank:
+            adapters.inject(text_network, self.options.lora_rank)
+        return text_network
+
+    def _text_weights(self, pretrained: bool) -> str | None:
+        """Where the text network's weights come from. None leaves them to be filled in."""
+        if pretrained:
+            return self.options[self.TEXT_OPTIONS[0]]
+        return self.spec["base"]["name"] if "base" in self.spec else None
+
+    def _continues_adapters(self, source: Self) -> bool:
+        return all(self.options[name] == source.options[name] for name in ("lora_rank", "freeze_text"))
+
+    def _base_name(self) -> str | None:
+        """The pretrained network whose weights lie unchanged under the adapters, if there is one."""
+        if self.start_from is not None and "text" in self.start_from.spec:
+            return self.start_from.spec.get("base", {}).get("name")
+        return self.options[self.TEXT_OPTIONS[0]] if self.options.pretrained and "text" in self.spec else None
+
+    def merge_adapters(self) -> None:
+        """Become the plain model that predicts the same."""
+        if self.options.lora_rank and self.text_network is not None:
+            adapters.merge(self.network)
+            freeze_lower(self.text_network, self.options.freeze_text)
+        self.options.lora_rank = 0
+        self.spec.pop("base", None)
 
     def _require_network(self) -> None:
         if not self.spec:
@@ -274,16 +318,42 @@ class TaskModule(pl.LightningModule, ABC):
         checkpoint[MANIFEST_KEY] = {"format_version": model_folder.FORMAT_VERSION, "kind": self.KIND}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        check_version("The checkpoint", checkpoint[MANIFEST_KEY]["format_version"], model_folder.FORMAT_VERSION)
+        version = checkpoint[MANIFEST_KEY]["format_version"]
+        check_version("The checkpoint", version, model_folder.FORMAT_VERSION)
+        migrations.upgrade_weights(checkpoint["state_dict"], self.KIND, version, "network.")
 
     # Storage
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the self-contained model folder that ``ss.load`` opens."""
+    def save(self, folder: str | os.PathLike[str], *, adapter: bool = False) -> None:
+        """Write the model folder that ``ss.load`` opens. It is self-contained, and loads offline.
+
+        With ``adapter``, a model that LoRA trained on a pretrained network names that network and leaves it out.
+        """
         self._require_network()
-        options = {name: value for name, value in self.hparams.items() if name != "spec"}
-        manifest = {"kind": self.KIND, "written_by": __version__, "options": options, "spec": self.spec}
-        model_folder.write(Path(folder), manifest, self._networks())
+        options, spec = {name: value for name, value in self.hparams.items() if name != "spec"}, dict(self.spec)
+        if adapter and "base" in spec:
+            state = self._own_state()
+        else:
+            state, options["lora_rank"] = adapters.merged_state(self.network), 0
+            spec.pop("base", None)
+        others = {name: network.state_dict(keep_vars=True) for name, network in self._other_networks().items()}
+        manifest = {"kind": self.KIND, "written_by": __version__, "options": options, "spec": spec}
+        model_folder.write(Path(folder), manifest, {model_folder.WEIGHTS: state, **others})
+
+    def load_weights(self, folder: Path, version: int) -> None:
+        """Fill a restored model from its folder."""
+        stored = model_folder.read_weights(path := folder / model_folder.WEIGHTS)
+        migrations.upgrade_weights(stored, self.KIND, version)
+        if "base" in self.spec:
+            check_base(self.spec["base"], self.text_network, self.spec["text"]["tokenizer"])
+        model_folder.fill(self._own_state(), stored, path)
+
+    def _own_state(self) -> dict[str, torch.Tensor]:
+        """The network's state, without what its base provides."""
+        state = self.network.state_dict(keep_vars=True)
+        base = self.text_network.state_dict(keep_vars=True) if "base" in self.spec else {}
+        provided = {id(tensor) for name, tensor in base.items() if not adapters.is_adapter_weight(name)}
+        return {name: tensor for name, tensor in state.items() if id(tensor) not in provided}
 
     @classmethod
     def restore(cls, options: dict[str, Any], spec: dict[str, Any], folder: Path | None, **permissions: Any) -> Self:

@@ -9,7 +9,7 @@ import tokenizers
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from sarcasm_suite._hub import fetching
+from sarcasm_suite._hub import fetching, is_at_hand
 from sarcasm_suite.errors import SarcasmError, unknown
 
 # Keys through which a stranger's config could name code or other files.
@@ -70,15 +70,19 @@ def describe_config(name: str) -> dict[str, Any]:
         return _architecture(AutoConfig.from_pretrained(name, trust_remote_code=False).to_dict())
 
 
-def describe(name: str, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Fetch a model's config and tokenizer, but not its weights."""
+def fetch_tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
-    config = describe_config(name)
     with fetching(name):
-        tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, local_files_only=is_at_hand(name))
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise SarcasmError(f"{name} has no fast tokenizer (tokenizer.json), which is needed for offsets into text.")
+    return tokenizer
+
+
+def describe(name: str, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Fetch a model's config and tokenizer, but not its weights."""
+    config, tokenizer = describe_config(name), fetch_tokenizer(name)
     for key in overrides or {}:
         if key not in config:
             raise unknown(f"key of {name}'s config in --model.architecture", key, config)
@@ -104,7 +108,8 @@ def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | N
     if weights_from is None:
         return auto_class.from_config(config, trust_remote_code=False, dtype=torch.float32)
     with fetching(weights_from), _without_loading_bar():
-        return auto_class.from_pretrained(weights_from, config=config, trust_remote_code=False, dtype=torch.float32)
+        options = {"trust_remote_code": False, "local_files_only": is_at_hand(weights_from)}
+        return auto_class.from_pretrained(weights_from, config=config, dtype=torch.float32, **options)
 
 
 def build_encoder(description: Mapping[str, Any], weights_from: str | None) -> Any:
@@ -122,6 +127,7 @@ def build_encoder(description: Mapping[str, Any], weights_from: str | None) -> A
 def freeze_lower(model: Any, share: float) -> None:
     """Freeze the embeddings and this share of the layers, from the lowest up: in BART, of each of its two stacks."""
     if not share:
+        model.requires_grad_(True)
         return
     if model.config.is_encoder_decoder:
         stacks = [model.get_encoder().layers, model.get_decoder().layers]

@@ -7,6 +7,7 @@ from torch import nn
 
 from sarcasm_suite._notices import log
 from sarcasm_suite.errors import some
+from sarcasm_suite.training.adapters import is_adapter_weight, plain_name
 
 
 def keep_options(ours: MutableMapping[str, Any], theirs: Mapping[str, Any], names: Sequence[str]) -> None:
@@ -19,15 +20,17 @@ def keep_options(ours: MutableMapping[str, Any], theirs: Mapping[str, Any], name
 
 def adopt(network: nn.Module, source: nn.Module, stale: tuple[str, ...]) -> None:
     """Copy the weights that fit, except those under the ``stale`` prefixes, and name the parts that are left."""
-    ours, theirs = network.state_dict(), source.state_dict()
+    ours, theirs = ({plain_name(name): t for name, t in each.state_dict().items()} for each in (network, source))
     fitting = {
         name: tensor
         for name, tensor in theirs.items()
         if name in ours and ours[name].shape == tensor.shape and not name.startswith(stale)
     }
-    network.load_state_dict(ours | fitting)
+    for name, tensor in fitting.items():
+        ours[name].copy_(tensor)
     fresh, dropped = (
-        {name.split(".")[0] for name in names} for names in (ours.keys() - fitting, theirs.keys() - ours.keys())
+        {name.split(".")[0] for name in names if not is_adapter_weight(name)}
+        for names in (ours.keys() - fitting, theirs.keys() - ours.keys())
     )
     for parts, fate in ((fresh, "start as in a new model"), (dropped - fresh, "are dropped")):
         if parts:

@@ -10,7 +10,7 @@ import torch
 import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.affect.batches import LabelCollator
-from sarcasm_suite.affect.network import best_temperature
+from sarcasm_suite.affect.calibration import calibrate
 from sarcasm_suite.data import sample
 from sarcasm_suite.moses import MOSES
 
@@ -172,15 +172,16 @@ def test_class_weights_are_the_inverse_shares(backbones, dialogues):
     assert model.loss(batch).item() == pytest.approx(plain * 16 / 3 / 6)
 
 
-def test_calibration_undoes_overconfidence(trained):
+def test_calibration_undoes_overconfidence_and_skew(trained):
     torch.manual_seed(0)
-    logits = 2 * torch.randn(4000, 3)
-    assert best_temperature(3 * logits, logits.softmax(1).multinomial(1)[:, 0]) == pytest.approx(3, rel=0.1)
+    logits, skew = 2 * torch.randn(4000, 3), torch.tensor([1.0, 0.0, -1.0])
+    labels = logits.softmax(1).multinomial(1)[:, 0]
+    temperature, bias = calibrate(3 * (logits + skew).numpy(), labels.numpy(), torch.zeros(3).numpy())
+    assert temperature == pytest.approx(3, rel=0.1) and bias == pytest.approx(-skew.numpy(), abs=0.15)
     assert ss.load(trained("sarcasm")).module.network.temperature != 1
 
 
 def test_with_no_runs_named_the_newest_are_used(cli, trained, monkeypatch):
-    assert "no finished run" in cli("explain-and-classify", "--text", "A: b", status=2).err
     for task in ("moses", "msti", "sarcasm", "humour", "emotion"):
         shutil.copytree(trained(task), f"runs/{task}")
     older = shutil.copytree(trained("sarcasm"), Path("runs/zzz")) / "run.json"

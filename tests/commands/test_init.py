@@ -23,10 +23,11 @@ def test_init_fine_tunes_and_replaces_only_what_no_longer_fits(cli, trained, dia
     ).err
     old, new = (ss.load(run).module.network.state_dict() for run in (trained("sarcasm"), "runs/humour"))
     assert {name.split(".")[0] for name in old if not torch.allclose(old[name], new[name], atol=1e-7)} == {
+        "class_bias",
         "output",
         "temperature",
     }
-    assert "start as in a new model: output" in told
+    assert "start as in a new model: class_bias, output" in told
     for kind in ("moses", "msti"):
         root = Run(trained(kind)).config()["data"]["root"]
         assert "These parts" not in cli("fit", kind, "--init", trained(kind), "--data.root", root, *STILL).err

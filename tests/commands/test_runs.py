@@ -243,8 +243,8 @@ def test_a_full_disk_leaves_the_last_model_and_checkpoint_whole(cli, copy, monke
     [
         (
             "model/model.json",
-            lambda text: text.replace(b'"format_version": 1', b'"format_version": 2'),
-            "format version 2",
+            lambda text: text.replace(b'"format_version": 2', b'"format_version": 3'),
+            "format version 3",
         ),
         ("model/model.json", lambda text: text[:99], "model.json is cut off"),
         ("model/model.safetensors", lambda text: text[:-9], "model.safetensors is cut off"),

@@ -1,0 +1,21 @@
+"""``sarcasm export``."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from sarcasm_suite._notices import log
+from sarcasm_suite.cli._arguments import Parser
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = Parser("export", "sarcasm-en --format folder --out my-model", "Write a model that loads offline.")
+    parser.add_run()
+    parser.add_argument("--format", default="folder", choices=["folder"], help="a self-contained model folder")
+    parser.add_argument("--out", required=True, metavar="DIR", help="a new folder")
+    parser.add_permissions()
+    args = parser.parse(argv)
+
+    from sarcasm_suite.sharing import export
+
+    export(args.run, Path(args.out), trust_code=args.trust_code)
+    log.info(f"Wrote {args.out}.")

@@ -1,0 +1,39 @@
+"""``sarcasm models``."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from sarcasm_suite import starters
+from sarcasm_suite._notices import size_text
+from sarcasm_suite.cli import _output
+from sarcasm_suite.cli._arguments import Parser
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = Parser("models", "--json", "List the trained models that come with the package.")
+    parser.add_argument("--json", action="store_true", help="print one JSON list")
+    args = parser.parse(argv)
+    models = [_describe(name) for name in starters.STARTERS.values()]
+    if args.json:
+        _output.show_json(models)
+        return
+    for model in models:
+        rows = {
+            "size": f"{size_text(model['size'])}, on {model['base']} ({size_text(model['base_size'])} to download)",
+            "scores": "\n".join(
+                "{test set}: {score} {ours} (baseline {baseline})".format_map(r) for r in model["scores"]
+            ),
+            "data": "\n".join("{set}: {terms}".format_map(row) for row in model["data"]),
+            "card": model["card"],
+        }
+        _output.show_table([model["name"], model["summary"]], rows.items())
+        print()
+
+
+def _describe(name: str) -> dict[str, Any]:
+    folder = starters.FOLDER / name
+    manifest = json.loads((folder / "model.json").read_text(encoding="utf-8"))
+    base, size = manifest["spec"]["base"], sum(manifest["files"].values())
+    facts = {"name": name, "kind": manifest["kind"], "base": base["name"], "base_size": base["bytes"], "size": size}
+    return facts | starters.read_card(name) | {"card": str(folder / starters.CARD)}

@@ -1,0 +1,16 @@
+# The starter humour-en. Its card says how to prepare the data.
+checkpoint_minutes: null
+model:
+  text_encoder: FacebookAI/roberta-base
+  architecture: {attention_probs_dropout_prob: 0.0, hidden_dropout_prob: 0.0}
+  task: humour
+  freeze_text: 0.25
+  lora_rank: 8
+  lora_lr: 6.0e-4
+  max_tokens: 128
+  context_turns: 2
+data:
+  root: {data/humour-en/laughs: 0.6}
+  batch_size: 16
+trainer:
+  max_epochs: 1

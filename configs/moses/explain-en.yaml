@@ -1,0 +1,19 @@
+# The starter explain-en. Its card says how to prepare the data.
+checkpoint_minutes: null
+model:
+  backbone: facebook/bart-large-cnn
+  architecture: {dropout: 0.0, attention_dropout: 0.0, activation_dropout: 0.0}
+  modalities: []
+  lora_rank: 8
+  lora_lr: 6.0e-4
+  max_source_tokens: 160
+  max_target_tokens: 48
+  beams: 4
+data:
+  root:
+    data/explain-en/more: 1
+    data/explain-en/written: 0.34
+    data/explain-en/explained: 0.25
+  batch_size: 16
+trainer:
+  max_epochs: 3
