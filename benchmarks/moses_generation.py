@@ -17,7 +17,7 @@ from turns import announce, in_turns, peak_gigabytes
 
 import sarcasm_suite as ss
 from sarcasm_suite.metrics.explanations import rouge
-from sarcasm_suite.training.devices import has_fast_bf16
+from sarcasm_suite.nn.devices import has_fast_bf16
 
 Explain = Callable[[list[ss.Dialogue]], list[str]]
 
@@ -88,7 +88,7 @@ def main() -> None:
     model = ss.load(args.run, device="cpu").module
     dialogues = sorted(ss.read(args.wits, "test"), key=model.collator().length)
     model.store.speak(dialogues)
-    model.options.update(beams=5, no_repeat_ngram=3, consensus=0)  # the paper's search, whatever the recipe's
+    model.hparams.update(beams=5, no_repeat_ngram=3, consensus=0)  # the paper's search, whatever the recipe's
     precisions = ["32", *["bf16"] * has_fast_bf16(model.device), "int8"]
     contenders = {"stock generate()": stock(model), **{f"ours, {p}": ours(model, p) for p in precisions}}
     if find_spec("ctranslate2"):

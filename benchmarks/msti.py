@@ -11,7 +11,7 @@ import torch
 from turns import announce, in_turns, peak_gigabytes
 
 import sarcasm_suite as ss
-from sarcasm_suite.training.devices import has_fast_bf16
+from sarcasm_suite.nn.devices import has_fast_bf16
 
 BATCH_SIZE, BATCHES = 16, 5
 

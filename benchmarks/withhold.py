@@ -15,7 +15,7 @@ def main() -> None:
     parser.add_argument("--precision", default="32")
     args = parser.parse_args()
     explainer, dialogues = ss.load(args.run, precision=args.precision), ss.read(args.data, "test")
-    explainer.module.options.consensus = 0
+    explainer.module.hparams.consensus = 0
     ss.write(explainer.predict(dialogues), args.kept)
     explainer.module.network.pronunciation = None
     ss.write(explainer.predict(dialogues), args.withheld)

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from sarcasm_suite.data.reading import Reader
-from sarcasm_suite.data.records import Kind
-from sarcasm_suite.data.writing import check_format
+from sarcasm_suite.data import Kind, Reader, check_format
 from sarcasm_suite.errors import SarcasmError, unknown
 
 

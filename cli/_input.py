@@ -2,19 +2,16 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sarcasm_suite._notices import track
+from sarcasm_suite._utils.notices import track
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
-from sarcasm_suite.data.inputs import make_dialogue, make_post
-from sarcasm_suite.data.problems import Broken, Findings
-from sarcasm_suite.data.reading import located
-from sarcasm_suite.data.records import Kind
+from sarcasm_suite.data import Broken, Findings, Kind, located, make_dialogue, make_post
 from sarcasm_suite.errors import SarcasmError
 
 
@@ -67,10 +64,4 @@ def deliver(args: argparse.Namespace, results: Iterable[Any], title: str) -> Non
     from sarcasm_suite.report.pages import prediction_report
 
     with prediction_report(Path(args.report), title) as add:
-        _output.emit(_passing(results, add), args.out)
-
-
-def _passing(results: Iterable[Any], add: Callable[[Any], None]) -> Iterator[Any]:
-    for result in results:
-        add(result)
-        yield result
+        _output.emit(map(add, results), args.out)

@@ -6,11 +6,9 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-from sarcasm_suite._notices import log, printable
+from sarcasm_suite._utils.notices import log, printable
+from sarcasm_suite.data import Broken, Post, Record, json_line, write
 from sarcasm_suite.data.cards import label_text, targets_of
-from sarcasm_suite.data.problems import Broken
-from sarcasm_suite.data.records import Post, Record
-from sarcasm_suite.data.writing import json_line, write
 from sarcasm_suite.report.tables import confusion_tables, score_table
 
 _ROWS_A_TABLE = 256

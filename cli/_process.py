@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sarcasm_suite._notices import log, printable
+from sarcasm_suite._utils.notices import log, printable
 
 _QUIET_LIBRARIES = {
     "TRANSFORMERS_VERBOSITY": "error",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
-from sarcasm_suite.data.splits import choose_split
+from sarcasm_suite.data import choose_split
 from sarcasm_suite.evaluation.baselines import BASELINES, find_baseline
 
 

@@ -6,9 +6,7 @@ from typing import Any
 
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
-from sarcasm_suite.data.records import Record
-from sarcasm_suite.data.splits import by_split, make_splits
-from sarcasm_suite.data.writing import write
+from sarcasm_suite.data import Record, by_split, make_splits, write
 from sarcasm_suite.errors import SarcasmError, unknown
 
 _MOST_LISTED = 20
@@ -118,7 +116,7 @@ def _build_affect(argv: Sequence[str]) -> None:
 
 
 def _write_splits(records: Sequence[Record], folder: Path) -> None:
-    from sarcasm_suite._files import new_folder
+    from sarcasm_suite._utils.files import new_folder
 
     splits = by_split(records)
     with new_folder(folder) as staging:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sarcasm_suite._notices import log
+from sarcasm_suite._utils.notices import log
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser
 
@@ -25,18 +25,16 @@ def main(argv: Sequence[str]) -> None:
     out = Path(parser.parse(argv).out)
     log.info(_PLAN.format(out=out))
 
-    from sarcasm_suite import demo
     from sarcasm_suite.report.pages import prediction_report
+    from sarcasm_suite.training import demo
 
     demo.train(out)
-    results, report = demo.try_out(out), out / "demo.html"
+    (dialogues, posts), report = demo.try_out(out), out / "demo.html"
     note = '<p class="note">From small models trained on a made-up sample.</p>'
     with prediction_report(report, "sarcasm-suite demo", note) as add:
-        for post in results.posts:
-            add(post)
-        for dialogue in results.dialogues:
-            add(dialogue)
-    for records in results:
+        for record in (*posts, *dialogues):
+            add(record)
+    for records in (dialogues, posts):
         print()
         _output.emit(records, None, as_table=True)
     _output.say("\n" + _CLOSING.format(report=report))

@@ -26,8 +26,9 @@ def main(argv: Sequence[str]) -> None:
     args = parser.parse(argv)
     _input.check(args)
 
-    from sarcasm_suite.defaults import load_defaults
-    from sarcasm_suite.pipeline import EXPLAINERS, ExplainAndClassify, load
+    from sarcasm_suite.pipeline import ExplainAndClassify
+    from sarcasm_suite.pipeline.defaults import load_defaults
+    from sarcasm_suite.pipeline.loading import EXPLAINERS, load
 
     def open_for(task: str, source: str | Path) -> Any:
         options = loading(args) | ({"precision": "32"} if args.precision == "int8" and task != "moses" else {})

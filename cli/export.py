@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sarcasm_suite._notices import log
+from sarcasm_suite._utils.notices import log
 from sarcasm_suite.cli._arguments import Parser
 
 
@@ -15,7 +15,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_permissions()
     args = parser.parse(argv)
 
-    from sarcasm_suite.sharing import export
+    from sarcasm_suite.pipeline.sharing import export
 
     export(args.run, Path(args.out), trust_code=args.trust_code)
     log.info(f"Wrote {args.out}.")

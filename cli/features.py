@@ -16,25 +16,25 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("data", metavar="DATA", help="dialogues: a file or a data set folder")
     parser.add_argument("--out", metavar="DIR", help="the cache; give the same to fit as --data.features")
     parser.add_argument("--config", action="append", default=[], metavar="NAME", help="a MOSES recipe or YAML file")
-    parser.add_argument("--import", dest="published", metavar="DIR", help="convert the published WITS features")
+    parser.add_argument("--import", dest="imported", metavar="DIR", help="convert the published WITS features")
     parser.add_argument("--trust-pickle", action="store_true", help="agree that opening those can run any code")
     parser.add_reading()
     args, flags = parser.parse_with_overrides(argv)
     dialogues = reader(args, "dialogues").read(args.data)
 
-    if args.published:
-        from sarcasm_suite.features.published import import_published
+    if args.imported:
+        from sarcasm_suite.features.imported import import_features
 
-        for name, number in import_published(Path(args.published), dialogues, args.out, args.trust_pickle).items():
+        for name, number in import_features(Path(args.imported), dialogues, args.out, args.trust_pickle).items():
             _output.say(f"{name}: imported for {number:,} of {len(dialogues):,} dialogues")
         return
 
-    from sarcasm_suite.config import Request, resolve
-    from sarcasm_suite.data.problems import refuse
+    from sarcasm_suite.data import refuse
     from sarcasm_suite.features.settings import FeatureSettings
     from sarcasm_suite.features.store import FeatureStore
     from sarcasm_suite.features.survey import obtainable, survey
-    from sarcasm_suite.training.devices import choose_device
+    from sarcasm_suite.nn import choose_device
+    from sarcasm_suite.training.config import Request, resolve
 
     config = resolve(Request("moses", args.config, {"data.root": args.data, **flags}))[0]
     model = config["model"]

@@ -18,7 +18,7 @@ common config options:
 
 def main(argv: Sequence[str]) -> None:
     parser = Parser("fit", "moses --config cpu --data.root data/wits", "Train a model into a run folder.", _COMMON)
-    parser.add_argument("kind", metavar="moses|msti|affect")
+    parser.add_argument("model", metavar="KIND", help="moses, msti, affect, or your own package.module.Class")
     parser.add_argument(
         "--config", action="append", default=[], metavar="NAME", help="a recipe (cpu, paper) or YAML file"
     )
@@ -35,12 +35,13 @@ def main(argv: Sequence[str]) -> None:
         flags["model.explanations"] = flags.pop("explanations")
     flags |= {f"data.{name}": value for name, value in reading_flags(args).items()}
 
-    from sarcasm_suite import config, fitting
-    from sarcasm_suite.training.devices import is_first_process
+    from sarcasm_suite.core import Access
+    from sarcasm_suite.nn import is_first_process
+    from sarcasm_suite.training import config, fitting
 
-    request = config.Request(args.kind, args.config, flags, args.trust_code, args.allow_gtts)
+    request = config.Request(args.model, args.config, flags, Access(None, args.trust_code, args.allow_gtts))
     if args.help_all:
-        print(config.make_parser(args.kind).format_help())
+        print(config.make_parser(args.model).format_help())
     elif args.print_config:
         print(config.dump(config.resolve(request)[0]), end="")
     else:

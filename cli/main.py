@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from sarcasm_suite import __version__
-from sarcasm_suite._notices import printable
+from sarcasm_suite._utils.notices import printable
 from sarcasm_suite.cli import _process
 from sarcasm_suite.errors import SarcasmError, unknown
 

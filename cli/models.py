@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sarcasm_suite import starters
-from sarcasm_suite._notices import size_text
+from sarcasm_suite._utils.notices import size_text
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser
 

@@ -14,7 +14,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_permissions()
     args = parser.parse(argv)
 
-    from sarcasm_suite.sharing import push
+    from sarcasm_suite.pipeline.sharing import push
 
     push(args.run, args.address, args.public, trust_code=args.trust_code)
     _output.say(f"Pushed. To use it: sarcasm predict {args.address} INPUT")

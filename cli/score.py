@@ -15,17 +15,20 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("--split", help="default: test, or everything where there is one split")
     parser.add_argument("--against", metavar="PREDICTIONS", help="other predictions, for a paired test")
     parser.add_argument("--explanation", default="original", choices=["original", "english"], help="which is the gold")
+    parser.add_argument("--metric", action="append", default=[], metavar="CLASS", help="your own RecordMetric")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="seeds the bootstrap")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_reading(kinds=True)
     args = parser.parse(argv)
     gold = reader(args, open_files=False).read(args.gold)
 
+    from sarcasm_suite._utils.classes import import_class
     from sarcasm_suite.evaluation.scoring import score
+    from sarcasm_suite.metrics import RecordMetric
 
-    scores = score(
-        gold, args.predictions, split=args.split, against=args.against, explanation=args.explanation, seed=args.seed
-    )
+    metrics = [import_class(name, RecordMetric, "metric") for name in args.metric]  # type: ignore[type-abstract]
+    options = {name: getattr(args, name) for name in ("split", "against", "explanation", "seed")}
+    scores = score(gold, args.predictions, metrics=metrics, **options)
     if args.json:
         _output.show_json(scores)
     else:

@@ -35,9 +35,9 @@ def main(argv: Sequence[str]) -> None:
     if not all(inputs.values()):
         raise SarcasmError("--input takes NAME=PATH, as in --input moses=runs/moses.")
 
-    from sarcasm_suite.config import Request
     from sarcasm_suite.evaluation.studies import run_study
     from sarcasm_suite.evaluation.study_tables import cells, write_tables
+    from sarcasm_suite.training.config import Request
 
     out = Path(args.out or Path("runs/studies") / Path(args.study).stem)
     study = run_study(args.study, out, Request("", args.config, flags), args.seeds, inputs)

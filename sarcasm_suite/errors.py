@@ -1,7 +1,7 @@
 """The error that a user can put right, and helpers for wording it."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 class SarcasmError(Exception):
@@ -28,23 +28,21 @@ def some(items: Iterable[object], most: int = 10) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def require_positive(**options: float | None) -> None:
-    """Refuse options that are set to zero or less."""
-    for name, value in options.items():
-        if value is not None and value <= 0:
-            raise SarcasmError(f"{name} must be above 0, not {value}.")
+def requiring(holds: Callable[[float], bool], rule: str) -> Callable[..., None]:
+    """A check that takes options by name, and refuses those that are set and break the rule."""
+
+    def check(**options: float | None) -> None:
+        for name, value in options.items():
+            if value is not None and not holds(value):
+                raise SarcasmError(f"{name} {rule}, not {value}.")
+
+    return check
 
 
-def require_share(**options: float) -> None:
-    """Refuse options that are outside 0 to 1."""
-    for name, value in options.items():
-        if not 0 <= value <= 1:
-            raise SarcasmError(f"{name} is a share from 0 to 1, not {value}.")
+def at_least(lowest: int) -> Callable[..., None]:
+    return requiring(lambda value: value >= lowest, f"must be at least {lowest}")
 
 
-def require_dropout(**options: float) -> None:
-    """Refuse dropout rates that are no share, or that drop everything."""
-    require_share(**options)
-    for name, value in options.items():
-        if value == 1:
-            raise SarcasmError(f"{name} must be below 1, or nothing is left to learn from.")
+require_positive = requiring(lambda value: value > 0, "must be above 0")
+require_share = requiring(lambda value: 0 <= value <= 1, "is a share from 0 to 1")
+require_dropout = requiring(lambda value: 0 <= value < 1, "must be below 1 and at least 0")

@@ -1,5 +1,6 @@
 """Tiny networks and generated files, in the real on-disk formats."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -13,6 +14,19 @@ import numpy as np
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "sarcasm_suite"]
+
+# The type of each pretrained network that a recipe names. The real tier checks them against the hub.
+HUB_MODELS = {
+    "facebook/bart-base": "bart",
+    "facebook/bart-large-cnn": "bart",
+    "facebook/mbart-large-50-many-to-many-mmt": "mbart",
+    "facebook/dinov2-small": "dinov2",
+    "FacebookAI/roberta-base": "roberta",
+    "FacebookAI/roberta-large": "roberta",
+    "distilbert/distilroberta-base": "roberta",
+    "google-bert/bert-base-uncased": "bert",
+    "google-bert/bert-large-uncased": "bert",
+}
 
 
 def make_backbones(folder):
@@ -174,3 +188,7 @@ def loopback(answer):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def sha256(path):
+    return hashlib.sha256(path.read_bytes()).hexdigest()

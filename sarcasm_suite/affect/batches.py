@@ -7,9 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from sarcasm_suite.data.records import Dialogue, Label
-from sarcasm_suite.training.dialogue_text import Fitted, fit_dialogue
-from sarcasm_suite.training.pretrained import Tokenizer, padded
+from sarcasm_suite.data import Dialogue, Label
+from sarcasm_suite.nn import Fitted, Tokenizer, fit_dialogue, padded
 
 
 class LabelBatch(NamedTuple):

@@ -3,35 +3,29 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
-from sarcasm_suite._notices import log
+from sarcasm_suite._utils.notices import log, log_counts
 from sarcasm_suite.affect.batches import LabelBatch, LabelCollator
 from sarcasm_suite.affect.calibration import calibrate
 from sarcasm_suite.affect.network import AffectNetwork
-from sarcasm_suite.data.datamodules import DialogueDataModule, RecordDataModule
-from sarcasm_suite.data.names import task_name
-from sarcasm_suite.data.records import Dialogue, Label
-from sarcasm_suite.data.schema import with_label
-from sarcasm_suite.data.values import label
-from sarcasm_suite.errors import SarcasmError, require_dropout, some, unknown
+from sarcasm_suite.affect.options import AffectOptions, AffectSpec
+from sarcasm_suite.affect.predictor import Classifier
+from sarcasm_suite.core import TaskModule, takes
+from sarcasm_suite.data import Dialogue, Label, with_label
+from sarcasm_suite.data.datamodules import RecordDataModule
+from sarcasm_suite.errors import SarcasmError, some, unknown
 from sarcasm_suite.metrics import LabelScores, RecordMetric, Scores
 from sarcasm_suite.metrics.labels import ordered
-from sarcasm_suite.training import pretrained as transformer
-from sarcasm_suite.training.dialogue_text import count_cuts
-from sarcasm_suite.training.module import TaskModule
-from sarcasm_suite.training.predictor import report
-
-if TYPE_CHECKING:
-    from sarcasm_suite.affect.predictor import Classifier
+from sarcasm_suite.nn import count_cuts, window
 
 
-class AffectClassifier(TaskModule):
+class AffectClassifier(TaskModule[AffectOptions, AffectSpec]):
     """Labels the last turn of a dialogue.
 
     Example:
@@ -40,69 +34,17 @@ class AffectClassifier(TaskModule):
         >>> model.predictor().classify("Asha: I got the job!").labels
     """
 
-    KIND = "affect"
-    DATA = DialogueDataModule
+    FAMILY, OPTIONS, SPEC = "affect", AffectOptions, AffectSpec
+    BASELINES = ("majority", "speaker-length", "tfidf")
     network: AffectNetwork
 
-    def __init__(
-        self,
-        text_encoder: str = "FacebookAI/roberta-base",
-        *,
-        task: str = "sarcasm",
-        classes: list[int | str] | None = None,
-        explanations: Literal["none", "train", "both"] = "none",
-        pretrained: bool = True,
-        freeze_text: float = 0.0,
-        lora_rank: int = 0,
-        architecture: dict[str, Any] | None = None,
-        max_tokens: int = 256,
-        context_turns: int | None = None,
-        class_weights: bool = False,
-        dropout: float = 0.1,
-        lr: float = 3e-4,
-        pretrained_lr: float = 3e-5,
-        lora_lr: float = 5e-4,
-        weight_decay: float = 0.01,
-        warmup: float = 0.08,
-        schedule: Literal["linear", "constant"] = "linear",
-        spec: dict[str, Any] | None = None,
-    ) -> None:
-        """The network is built in ``setup()``, for the classes that the data has.
-
-        Args:
-            text_encoder: A transformers encoder: a name on the Hugging Face hub, or a folder.
-            task: The key of the records' labels to learn: sarcasm, humour, emotion or your own.
-            classes: Use only the records of these classes. By default, all.
-            explanations: When the classifier reads a generated explanation: never, in training only, or always.
-            pretrained: Start from the encoder's weights. Otherwise only its shape and tokenizer are used.
-            freeze_text: The share of the encoder's layers, from the embeddings up, that isn't trained.
-            lora_rank: Above 0, the layers that aren't frozen learn LoRA adapters of this rank, not their own weights.
-            architecture: Changes to the encoder's config, as in {hidden_dropout_prob: 0.2}.
-            max_tokens: A longer input loses its oldest turns.
-            context_turns: The most turns before the last one that are read. By default, all that fit.
-            class_weights: Weigh each class in the loss by the inverse of its share. Calibration undoes the skew.
-            dropout: Dropout before the output layer.
-            lr: The learning rate of new weights.
-            pretrained_lr: The learning rate of the encoder.
-            lora_lr: The learning rate of the adapters.
-            weight_decay: AdamW's weight decay.
-            warmup: The share of steps over which the learning rate rises.
-            schedule: After the warm-up, the rate falls to zero or stays.
-            spec: What a trained model learned of its data. Filled in by setup().
-        """
-        task, classes = task_name(task), classes and [label(each) for each in classes]
-        super().__init__(**{name: value for name, value in locals().items() if name not in ("self", "__class__")})
-        require_dropout(dropout=dropout)
-        if max_tokens < 16 or (context_turns or 0) < 0:
-            raise SarcasmError("max_tokens must be at least 16, and context_turns at least 0.")
-        if explanations not in (setups := ("none", "train", "both")):
-            raise unknown("setup of explanations", explanations, setups)
-        if self.spec:
-            self.network = self._build(pretrained=False)
+    @takes(AffectOptions)
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
 
     @property
     def task(self) -> str:
-        return self.options.task
+        return self.hparams["task"]
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -110,7 +52,7 @@ class AffectClassifier(TaskModule):
 
     @property
     def classes(self) -> list[Label]:
-        return self.spec["classes"]
+        return self.spec.classes
 
     def reads_hints(self, training: bool) -> bool:
         return self.options.explanations == "both" or (self.options.explanations == "train" and training)
@@ -122,20 +64,17 @@ class AffectClassifier(TaskModule):
         return [r for r in found if self.task in (r.labels or {}) and (not wanted or r.labels[self.task] in wanted)]
 
     def collator(self, training: bool = False) -> LabelCollator:
-        tokens = transformer.window(self.spec["text"], self.options.max_tokens)
+        tokens = window(self.text, self.options.max_tokens)
         context, hints = self.options.context_turns, self.reads_hints(training)
         return LabelCollator(self.tokenizer, tokens, context, hints, self.task, self.classes, training)
 
     def loss(self, batch: LabelBatch) -> Tensor:
         assert batch.labels is not None
-        losses = F.cross_entropy(self.network(batch), batch.labels, reduction="none")
+        losses = F.cross_entropy(self(batch), batch.labels, reduction="none")
         if self.options.class_weights:
-            counts = losses.new_tensor(self.spec["class_counts"])
+            counts = losses.new_tensor(self.spec.class_counts)
             losses = losses * (counts.mean() / counts)[batch.labels]
         return losses.mean()
-
-    def infer(self, batch: LabelBatch) -> list[Tensor]:
-        return [logits.clone() for logits in self.network(batch).cpu()]
 
     def annotate(self, records: Sequence[Dialogue], outputs: Sequence[Tensor]) -> list[Dialogue]:
         predictions = []
@@ -153,9 +92,7 @@ class AffectClassifier(TaskModule):
     def headline(self, scores: Scores) -> float:
         return scores[f"{self.task}_macro_f1"]
 
-    def predictor(self, **options: Any) -> "Classifier":
-        from sarcasm_suite.affect.predictor import Classifier
-
+    def predictor(self, **options: Any) -> Classifier[Self]:
         return Classifier(self, **options)
 
     def _labels(self, records: Sequence[Dialogue]) -> list[Label]:
@@ -165,7 +102,7 @@ class AffectClassifier(TaskModule):
         labels = self._labels(records)
         if known := [row for row, each in enumerate(labels) if each in self.classes]:
             indices = np.array([self.classes.index(labels[row]) for row in known])
-            skew = np.log(self.spec["class_counts"]) * self.options.class_weights  # what the weights took away
+            skew = np.log(self.spec.class_counts) * self.options.class_weights  # what the weights took away
             temperature, bias = calibrate(torch.stack(list(outputs))[known].numpy(), indices, skew - skew.mean())
             self.network.temperature.fill_(temperature)
             self.network.class_bias.copy_(torch.from_numpy(bias))
@@ -191,11 +128,11 @@ class AffectClassifier(TaskModule):
             )
         return counts
 
-    def _inspect(self, data: RecordDataModule) -> dict[str, Any]:
-        counts, text = self.class_counts(data), self._describe_text()
+    def inspect(self, data: RecordDataModule) -> AffectSpec:
+        counts, text = self.class_counts(data), self.describe_text()
         classes = ordered(counts)
         log.info(f"Classes of {self.task}: {some((f'{name} ({counts[name]:,})' for name in classes), 20)}.")
-        return {"text": text, "modalities": {}, "classes": classes, "class_counts": [counts[c] for c in classes]}
+        return AffectSpec(text=text, classes=classes, class_counts=[counts[name] for name in classes])
 
     def _annotation(self) -> str:
         return f"a label for {self.task}" + (f" among {some(self.options.classes)}" if self.options.classes else "")
@@ -215,19 +152,12 @@ class AffectClassifier(TaskModule):
             log.warning(f"The {split} split has no record of the class {some(absent)}, so its scores don't cover it.")
         if split == "train":
             collator = self.collator(training=True)
-            report(count_cuts((collator.fit(record)[0] for record in records), collator.max_tokens))
+            log_counts(count_cuts((collator.fit(record)[0] for record in records), collator.max_tokens))
         return records
 
-    def _build(self, pretrained: bool) -> AffectNetwork:
-        encoder = transformer.build_encoder(self.spec["text"], self._text_weights(pretrained))
-        return AffectNetwork(self._tuned(encoder), len(self.classes), self.options.dropout)
-
-    def _pretrained_rates(self) -> list[tuple[nn.Module | None, float]]:
-        return [(self.network.encoder, self.options.pretrained_lr)]
+    def build(self, pretrained: bool) -> AffectNetwork:
+        return AffectNetwork(self.build_text_network(pretrained), len(self.classes), self.options.dropout)
 
     def _stale(self, source: Self) -> tuple[str, ...]:
-        return (
-            ()
-            if (self.task, self.classes) == (source.task, source.classes)
-            else ("output.", "temperature", "class_bias")
-        )
+        same = (self.task, self.classes) == (source.task, source.classes)
+        return () if same else ("output.", "temperature", "class_bias")

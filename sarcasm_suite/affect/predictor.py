@@ -5,17 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from sarcasm_suite.affect.module import AffectClassifier
-from sarcasm_suite.data.inputs import DialogueInput, make_dialogue
-from sarcasm_suite.data.problems import Broken
-from sarcasm_suite.data.records import Dialogue, Kind, as_dialogue
-from sarcasm_suite.data.schema import with_label
+from sarcasm_suite.core import M, Predictor
+from sarcasm_suite.data import Broken, Dialogue, DialogueInput, Kind, as_dialogue, make_dialogue, with_label
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.training.dialogue_text import count_cuts
-from sarcasm_suite.training.predictor import Predictor
+from sarcasm_suite.nn import count_cuts
 
 
-class Classifier(Predictor[AffectClassifier]):
+class Classifier(Predictor[M]):
     """Labels the last turn of a dialogue.
 
     Example:
@@ -25,12 +21,11 @@ class Classifier(Predictor[AffectClassifier]):
     One that was trained to read explanations gets them from ``hinter``, which ``ss.load`` sets to its explainer.
     """
 
-    BATCH_SIZE = 32
     hinter: Callable[[list[Any]], list[Any]] | None = None
 
     @property
     def kind(self) -> Kind:
-        return "posts" if self.module.spec.get("explainer", {}).get("kind") == "msti" else "dialogues"
+        return "posts" if (self.spec.explainer or {}).get("kind") == "msti" else "dialogues"
 
     def classify(self, dialogue: DialogueInput) -> Dialogue:
         """Return the dialogue with its ``labels``, and every class's calibrated probability under ``scores``."""
@@ -49,5 +44,5 @@ class Classifier(Predictor[AffectClassifier]):
         remarks.update(count_cuts(fitted, collator.max_tokens))
         return ready
 
-    def _run(self, records: list[Dialogue], batch: Any) -> list[Dialogue]:
+    def _run(self, records: list[Dialogue], batch: Any, *options: Any) -> list[Dialogue]:
         return [replace(prediction, hint=None) for prediction in super()._run(records, batch)]

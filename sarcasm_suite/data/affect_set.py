@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sarcasm_suite._notices import log
+from sarcasm_suite._utils.notices import log
 from sarcasm_suite.data.records import Dialogue, Turn, bare
 from sarcasm_suite.data.splits import by_split
 from sarcasm_suite.errors import SarcasmError

@@ -1,6 +1,7 @@
 """The two LightningDataModules. They hold records; the attached model says how to turn them into batches."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self, cast
@@ -8,8 +9,8 @@ from typing import Any, ClassVar, Protocol, Self, cast
 import pytorch_lightning as pl
 from torch.utils.data import DataLoader
 
-from sarcasm_suite._files import digest, file_digest
-from sarcasm_suite._notices import count, log
+from sarcasm_suite._utils.files import digest, file_digest
+from sarcasm_suite._utils.notices import count, log
 from sarcasm_suite.data import mixtures, sample
 from sarcasm_suite.data.batching import Batches, LengthSampler
 from sarcasm_suite.data.reading import Reader
@@ -27,14 +28,6 @@ class Collator(Protocol):
     def length(self, record: Any) -> int: ...
 
     def __call__(self, records: list[Any]) -> Any: ...
-
-
-class Consumer(Protocol):
-    """The part of a model that a datamodule uses."""
-
-    def records(self, data: "RecordDataModule", split: str) -> list[Any]: ...
-
-    def collator(self, training: bool = False) -> Collator: ...
 
 
 class RecordDataModule(pl.LightningDataModule):
@@ -103,6 +96,11 @@ class RecordDataModule(pl.LightningDataModule):
             self._splits = self._divide(self.read())
         return self._splits
 
+    def split(self, name: str) -> list[Any]:
+        if name not in self.splits:
+            raise SarcasmError(f"{self.root or 'The data'} has no {name} split; it has {some(self.splits)}.")
+        return self.splits[name]
+
     def read(self, unsplit: str | None = None) -> list[Any]:
         """The records of every set. Those of a set that has no splits get the split ``unsplit``."""
         records: list[Any] = []
@@ -168,7 +166,7 @@ class RecordDataModule(pl.LightningDataModule):
     def _loader(self, split: str) -> DataLoader[Any]:
         if self.trainer is None:
             raise SarcasmError("Batches depend on the model's tokenizer. Pass the datamodule to a Trainer.")
-        model, training = cast(Consumer, self.trainer.lightning_module), split == "train"
+        model, training = cast(Any, self.trainer.lightning_module), split == "train"  # a TaskModule
         records, collator = model.records(self, split), model.collator(training)
         weights = {part.name: part.weight for part in self.sets}
         sampler = LengthSampler(
@@ -185,7 +183,7 @@ class RecordDataModule(pl.LightningDataModule):
             sampler.resume(*self._resume_at)
             self._resume_at = None
         return DataLoader(
-            Batches(records, collator), None, sampler=sampler, num_workers=self.num_workers, collate_fn=_unchanged
+            Batches(records, collator), None, sampler=sampler, num_workers=self.num_workers, collate_fn=copy
         )
 
 
@@ -210,7 +208,3 @@ class PostDataModule(RecordDataModule):
     """
 
     KIND = "posts"
-
-
-def _unchanged(batch: Any) -> Any:
-    return batch

@@ -1,6 +1,5 @@
 """The public data sets, from pinned commits and checked against SHA-256 sums."""
 
-import shutil
 import urllib.parse
 import urllib.request
 from collections.abc import Iterator
@@ -9,11 +8,10 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import BinaryIO
 
-from sarcasm_suite._files import atomic, file_digest
-from sarcasm_suite._notices import log
-from sarcasm_suite.data import limits
-from sarcasm_suite.datasets import DATA_SETS as DATA_SETS
-from sarcasm_suite.datasets import DataSet as DataSet
+from sarcasm_suite._utils import limits
+from sarcasm_suite._utils.files import atomic, file_digest
+from sarcasm_suite._utils.notices import log
+from sarcasm_suite.datasets import DATA_SETS
 from sarcasm_suite.errors import SarcasmError, unknown
 
 _TIMEOUT_SECONDS = 30
@@ -34,24 +32,11 @@ def fetch(name: str, folder: Path, mirror: str | None = None) -> Path:
         log.info(f"Fetching {file}")
         base = mirror or data.folder_url(file)
         with _opened(base, file) as source, atomic(target) as partial:
-            with partial.open("wb") as copy:
-                shutil.copyfileobj(_Capped(source), copy)
+            partial.write_bytes(source.read(limits.UNPACKED_BYTES))  # a source may never end
             if file_digest(partial) != checksum:
                 raise SarcasmError(f"{file} from {base} has the wrong SHA-256, so it wasn't kept.")
     log.warning(f"{data.credit or name}. {data.terms.rstrip('.')}. {data.note}".strip())
     return folder
-
-
-class _Capped:
-    """Stops reading a source that never ends."""
-
-    def __init__(self, source: BinaryIO) -> None:
-        self.source, self.left = source, limits.UNPACKED_BYTES
-
-    def read(self, size: int = -1) -> bytes:
-        chunk = self.source.read(min(size, self.left))
-        self.left -= len(chunk)
-        return chunk
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from sarcasm_suite.data import limits
+from sarcasm_suite._utils import limits
 from sarcasm_suite.errors import SarcasmError
 
 PictureSource: TypeAlias = str | Path | Image.Image | np.ndarray

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sarcasm_suite._notices import count, log
+from sarcasm_suite._utils.notices import count, log, log_counts
 from sarcasm_suite.errors import SarcasmError
 
 _MOST_LISTED = 50
@@ -38,8 +38,7 @@ class Findings:
     def settle(self, skip_invalid: bool) -> None:
         """Count the repairs aloud. Broken records are an error, unless they may be skipped."""
         refuse(self.broken, skip_invalid)
-        for repair, number in self.repairs.items():
-            log.warning(f"{repair}: {number:,}.")
+        log_counts(self.repairs)
 
 
 def refuse(broken: Sequence[Broken], skip_invalid: bool) -> None:

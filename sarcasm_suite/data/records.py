@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import os
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
@@ -173,6 +174,8 @@ R = TypeVar("R")
 class Records(list[R]):
     """A list of records that draws itself in a notebook and converts to a DataFrame."""
 
+    draw: ClassVar[Callable[[Any], str]]  # the package sets it, since drawing needs what is built on records
+
     def to_dataframe(self) -> pd.DataFrame:
         """One row a record, with nested fields flattened to columns such as ``labels.sarcasm``."""
         import pandas as pd
@@ -181,10 +184,7 @@ class Records(list[R]):
         return pd.json_normalize([record.to_dict() for record in records])
 
     def _repr_html_(self) -> str:
-        from sarcasm_suite.data.cards import notebook_html
-
-        records: list[Any] = self
-        return notebook_html(records)
+        return Records.draw(self)
 
 
 def as_dialogue(record: Record) -> Dialogue:

@@ -8,9 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from sarcasm_suite._utils.text_files import parse_json
 from sarcasm_suite.data import names, values
-from sarcasm_suite.data.readers.transcript import parse_turns
 from sarcasm_suite.data.records import FORMAT_VERSION, Box, Dialogue, Kind, Label, Post, Record, Span, Turn
+from sarcasm_suite.data.turns import parse_turns
 
 T = TypeVar("T")
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -182,7 +183,7 @@ def _structured(value: Any) -> Any:
     """A cell that holds JSON, as that JSON."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
-            return values.parse_json(value)
+            return parse_json(value)
         except json.JSONDecodeError:
             if re.match(r"\s*[\[{]+\s*[\"']", value):
                 raise ValueError(f"the cell {value[:30]!r}... is not valid JSON") from None

@@ -1,4 +1,4 @@
-"""Seeded splits that keep a group together."""
+"""Seeded splits that keep a group together. Not scikit-learn's: a stored run's seed must give the split it had."""
 
 import random
 from collections import Counter, defaultdict

@@ -1,12 +1,11 @@
 """One value as people spell it, to the value that it means. Each function raises ``ValueError`` with the cause."""
 
-import json
 import math
 import re
 import unicodedata
 from typing import Any
 
-from sarcasm_suite.data import limits
+from sarcasm_suite._utils import limits
 from sarcasm_suite.data.records import Label
 
 SPLITS = ("train", "val", "test")
@@ -76,14 +75,6 @@ def split(value: Any) -> str:
     return _SPLIT_NAMES.get(word, word)
 
 
-def parse_json(source: str, **options: Any) -> Any:
-    """``json.loads`` that refuses repeated keys and deep nesting. Syntax errors stay ``JSONDecodeError``."""
-    try:
-        return json.loads(source, object_pairs_hook=_without_repeats, **options)
-    except RecursionError:
-        raise ValueError(f"it is nested more than {limits.NESTING} levels deep") from None
-
-
 def check_size(value: Any) -> None:
     """Refuse a record that is too large or too deep, or that holds half a character."""
     level, size = [value], 0
@@ -102,17 +93,6 @@ def check_size(value: Any) -> None:
         if not (level := below):
             return
     raise ValueError(f"the record is nested more than {limits.NESTING} levels deep")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    result = dict(pairs)
-    if len(result) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise ValueError(f"the key {key!r} stands twice in one object")
-            seen.add(key)
-    return result
 
 
 def _brief(value: Any) -> str:

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from sarcasm_suite._files import atomic
+from sarcasm_suite._utils.files import atomic
 from sarcasm_suite.data.problems import Broken
 from sarcasm_suite.data.readers.tables import FORMULA
-from sarcasm_suite.data.readers.transcript import parse_turns
 from sarcasm_suite.data.records import Record, Turn
+from sarcasm_suite.data.turns import parse_turns
 from sarcasm_suite.errors import SarcasmError, unknown
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")

@@ -3,9 +3,9 @@
 import pkgutil
 from importlib import import_module
 
-from sarcasm_suite.datasets._base import CONTEXT_TURNS, DataSet, Layout
+from sarcasm_suite.datasets._base import CONTEXT_TURNS, DataSet, Entry, Layout
 
-__all__ = ["CONTEXT_TURNS", "DATA_SETS", "DataSet", "Layout"]
+__all__ = ["CONTEXT_TURNS", "DATA_SETS", "DataSet", "Entry", "Layout"]
 
 DATA_SETS: dict[str, DataSet] = {
     module.name.replace("_", "-"): import_module(f"{__name__}.{module.name}").DATA_SET

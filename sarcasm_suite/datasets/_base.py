@@ -2,30 +2,18 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 from urllib.parse import quote
+
+from sarcasm_suite._utils.text_files import TextFile as TextFile
 
 CONTEXT_TURNS = 32  # the most turns before a labelled turn that its record repeats
 
 Fields: TypeAlias = dict[str, Any]
 
 
-class File(Protocol):
-    """A text file, as the reading layer opens it. ``name`` is what messages call it."""
-
-    path: Path
-    name: str
-
-    def lines(self) -> Iterator[str]: ...
-
-    def head(self) -> str: ...
-
-    def beside(self, name: str) -> Self | None: ...
-
-
-class Row(NamedTuple):
-    """One record's loose fields, or the fault that kept them from being read."""
+class Entry(NamedTuple):
+    """One record's loose fields under our names, or the fault that kept them from being read."""
 
     where: str
     fields: Fields
@@ -45,8 +33,8 @@ class Layout:
 
     kind: Literal["dialogues", "posts"]
     splits: Mapping[str, str | None]
-    recognises: Callable[[File], bool]
-    read: Callable[[File, str | None], Iterator[Row]]
+    recognises: Callable[[TextFile], bool]
+    read: Callable[[TextFile, str | None], Iterator[Entry]]
 
 
 @dataclass(frozen=True)

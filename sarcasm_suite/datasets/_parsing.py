@@ -1,14 +1,12 @@
 """Tables and JSON as published, item by item, so that a damaged item is one broken row."""
 
-import csv
-import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sarcasm_suite._files import digest
-from sarcasm_suite.datasets._base import Fields, File, Row
+from sarcasm_suite._utils.files import digest
+from sarcasm_suite.datasets._base import Entry, Fields, TextFile
 from sarcasm_suite.errors import SarcasmError
 
 BINARY = {"0": 0, "1": 1}
@@ -47,16 +45,16 @@ class Item(NamedTuple):
         return str(self.value[name]).strip().removesuffix(".0")
 
 
-def rows(items: Iterable[Item], identify: Callable[[Item], str], convert: Callable[[Item], Fields]) -> Iterator[Row]:
+def rows(items: Iterable[Item], identify: Callable[[Item], str], convert: Callable[[Item], Fields]) -> Iterator[Entry]:
     """Give each item its id and fields. One that either function refuses is a broken row."""
     for item in items:
         fields = {"id": f"row-{item.number}"}
         try:
             fields["id"] = identify(item)
-            yield Row(item.where, fields if item.fault else {**item.added, **fields, **convert(item)}, item.fault)
+            yield Entry(item.where, fields if item.fault else {**item.added, **fields, **convert(item)}, item.fault)
         except _DAMAGE as error:
             cause = f"it has no {error.args[0]}" if isinstance(error, KeyError) else str(error)
-            yield Row(item.where, fields, item.fault or cause)
+            yield Entry(item.where, fields, item.fault or cause)
 
 
 def as_text(value: Any, name: str) -> str:
@@ -74,71 +72,58 @@ def group_of(text: str) -> str:
     return digest(text)[:12]
 
 
-def first_lines(file: File, count: int = 5) -> list[str]:
+def first_lines(file: TextFile, count: int = 5) -> list[str]:
     return [line for line in file.head().split("\n") if line.strip()][:count]
 
 
-def has_columns(file: File, columns: Collection[str]) -> bool:
-    """Whether a table's header has all these names."""
-    return _header(file, columns) is not None
+def has_columns(columns: Collection[str]) -> Callable[[TextFile], bool]:
+    """Recognises a table whose header has all these names."""
+    return lambda file: _header(file, columns) is not None
 
 
-def table(file: File, columns: Collection[str]) -> Iterator[Item]:
+def table(file: TextFile, columns: Collection[str]) -> Iterator[Item]:
     """The rows below a header that has these names."""
     header = _header(file, columns)
     if header is None:
         raise SarcasmError(f"{file.name}, line 1: the header should be {', '.join(columns)}. Fetch the file again.")
     line, delimiter, names = header
-    for item in _items(file, names, delimiter, line):
+    for item in headless_table(file, names, delimiter, line):
         yield item._replace(added={name: cell for name, cell in item.value.items() if name and name not in columns})
 
 
-def headless_table(file: File, columns: Sequence[str], delimiter: str) -> Iterator[Item]:
-    return _items(file, columns, delimiter, 0)
+def headless_table(file: TextFile, names: Sequence[str], delimiter: str, skipped: int = 0) -> Iterator[Item]:
+    """Each row that isn't blank, placed at the line that it starts on."""
+    filled = (row for row in file.csv_rows(delimiter, skipped) if any(map(str.strip, row[1])))
+    for number, (line, cells) in enumerate(filled, 1):
+        fault = None if len(cells) == len(names) else f"it has {len(cells)} cells, not {len(names)}"
+        yield Item(file.line(line), number, {name: cells[names.index(name)] for name in names[: len(cells)]}, fault)
 
 
-def has_keys(file: File, keys: Collection[str]) -> bool:
-    """Whether one of the first lines is a JSON object with these keys."""
-    return any(_object("", 0, line).value.keys() >= set(keys) for line in first_lines(file))
+def has_keys(*keys: str) -> Callable[[TextFile], bool]:
+    """Recognises a file in which one of the first lines is a JSON object with these keys."""
+    return lambda file: any(item.value.keys() >= set(keys) for item in islice(json_lines(file), 5))
 
 
-def json_lines(file: File) -> Iterator[Item]:
+def json_lines(file: TextFile) -> Iterator[Item]:
     """One object a line, numbered by its line."""
-    for number, line in enumerate(file.lines(), 1):
-        if line.strip():
-            yield _object(f"{file.name}, line {number}", number, line)
+    return (_object(file.line(number), number, value) for number, value in file.json_lines())
 
 
-def json_document(file: File) -> Iterator[Item]:
+def json_document(file: TextFile) -> Iterator[Item]:
     """The objects of a list, or those of an object, each with its ``key``."""
-    try:
-        content = json.loads("".join(file.lines()))
-    except json.JSONDecodeError as error:
-        raise SarcasmError(
-            f"{file.name}, line {error.lineno}: not valid JSON ({error.msg}, column {error.colno})."
-        ) from None
-    except (ValueError, RecursionError) as error:
-        raise SarcasmError(f"{file.name}: {error}.") from None
-    pairs = content.items() if isinstance(content, dict) else (("", value) for value in content)
-    for number, (key, value) in enumerate(pairs, 1):
-        where = f"{file.name}, record {number}"
-        if isinstance(value, dict):
-            yield Item(where, number, value | {"key": key})
-        else:
-            yield Item(where, number, {"key": key}, "a record must be an object")
+    for content in file.json_values():
+        pairs = content.items() if isinstance(content, dict) else (("", value) for value in content)
+        for number, (key, value) in enumerate(pairs, 1):
+            yield _object(f"{file.name}, record {number}", number, value, key=key)
 
 
-def _object(where: str, number: int, line: str) -> Item:
-    try:
-        value = json.loads(line)
-    except json.JSONDecodeError as error:
-        return Item(where, number, {}, f"not valid JSON ({error.msg}, column {error.pos + 1})")
-    except (ValueError, RecursionError) as error:
-        return Item(where, number, {}, str(error))
-    return Item(where, number, value) if isinstance(value, dict) else Item(where, number, {}, "it is no JSON object")
+def _object(where: str, number: int, value: Any, **more: str) -> Item:
+    if isinstance(value, dict):
+        return Item(where, number, value | more)
+    return Item(where, number, more, str(value) if isinstance(value, ValueError) else "a record must be an object")
 
 
-def _header(file: File, columns: Collection[str]) -> tuple[int, str, list[str]] | None:
+def _header(file: TextFile, columns: Collection[str]) -> tuple[int, str, list[str]] | None:
     """The header's line, its delimiter, and its names as ``columns`` spells them."""
     spellings = {_squash(name): name for name in columns}
     for number, line in enumerate(file.head().split("\n")[:_HEADER_WITHIN_LINES], 1):
@@ -151,21 +136,3 @@ def _header(file: File, columns: Collection[str]) -> tuple[int, str, list[str]] 
 
 def _squash(name: str) -> str:
     return re.sub(r"^unnamed: 0$|[\W_]", "", name.lower())  # pandas' name for a column that has none
-
-
-def _items(file: File, names: Sequence[str], delimiter: str, skipped: int) -> Iterator[Item]:
-    """Each row that isn't blank, placed at the line that it starts on."""
-    reader = csv.reader(islice(file.lines(), skipped, None), delimiter=delimiter, strict=True)
-    line, number = skipped + 1, 0
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                number += 1
-                value: dict[str, str] = {}
-                for name, cell in zip(names, cells, strict=False):
-                    value.setdefault(name, cell)
-                fault = None if len(cells) == len(names) else f"it has {len(cells)} cells, not {len(names)}"
-                yield Item(f"{file.name}, line {line}", number, value, fault)
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise SarcasmError(f"{file.name}, line {line}: a quote is unmatched ({error}). Fetch the file again.") from None

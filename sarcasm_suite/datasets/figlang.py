@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sarcasm_suite.datasets._base import DataSet, Fields, File, Layout, Row, github
+from sarcasm_suite.datasets._base import DataSet, Entry, Fields, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import Item, has_keys, json_lines, rows, unnamed_turns
 
 _NAME = "sarcasm_detection_shared_task_{}_{}.jsonl"
@@ -10,11 +10,7 @@ _SOURCES = {_NAME.format(source, part): source for part in ("training", "testing
 _CLASSES = {"NOT_SARCASM": 0, "SARCASM": 1}
 
 
-def _recognises(file: File) -> bool:
-    return has_keys(file, ("label", "context", "response"))
-
-
-def _read(file: File, split: str | None) -> Iterator[Row]:
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
     source = _SOURCES[file.path.name]
 
     def dialogue(item: Item) -> Fields:
@@ -38,6 +34,9 @@ DATA_SET = DataSet(
     credit="FigLang 2020 (Ghosh et al.), labelled by their authors' own /s or hashtag",
     terms="No licence stated",
     layout=Layout(
-        "dialogues", {name: "train" if "training" in name else "test" for name in _SOURCES}, _recognises, _read
+        "dialogues",
+        {name: "train" if "training" in name else "test" for name in _SOURCES},
+        has_keys("label", "context", "response"),
+        _read,
     ),
 )

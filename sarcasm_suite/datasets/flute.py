@@ -2,18 +2,14 @@
 
 from collections.abc import Iterator
 
-from sarcasm_suite.datasets._base import DataSet, Fields, File, Layout, Row, github
+from sarcasm_suite.datasets._base import DataSet, Entry, Fields, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import Item, group_of, has_keys, json_lines, rows
 
 _SPLITS = {"sarcasm_train.jsonl": "train", "sarcasm_test.jsonl": "test"}
 _CLASSES = {"Entailment": 0, "Contradiction": 1}
 
 
-def _recognises(file: File) -> bool:
-    return has_keys(file, ("premise", "hypothesis", "label", "explanation"))
-
-
-def _read(file: File, split: str | None) -> Iterator[Row]:
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
     return rows(json_lines(file), lambda item: f"{split}-{item.number}", _post)
 
 
@@ -36,5 +32,5 @@ DATA_SET = DataSet(
     folders={"sarcasm_train.jsonl": "SarcasmNLI", "sarcasm_test.jsonl": "testgolddata"},
     credit="FLUTE (Chakrabarty et al., EMNLP 2022), written by GPT-3 and edited by people",
     terms="No licence stated",
-    layout=Layout("posts", _SPLITS, _recognises, _read),
+    layout=Layout("posts", _SPLITS, has_keys("premise", "hypothesis", "label", "explanation"), _read),
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sarcasm_suite.datasets._base import DataSet, Fields, File, Layout, Row, github
+from sarcasm_suite.datasets._base import DataSet, Entry, Fields, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import BINARY, Item, has_columns, rows, table
 from sarcasm_suite.errors import SarcasmError
 
@@ -15,11 +15,11 @@ _COLUMNS = {
 }
 
 
-def _recognises(file: File) -> bool:
-    return has_columns(file, _COLUMNS[file.path.name])
+def _recognises(file: TextFile) -> bool:
+    return has_columns(_COLUMNS[file.path.name])(file)
 
 
-def _read(file: File, split: str | None) -> Iterator[Row]:
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
     items = table(file, _COLUMNS[file.path.name])
     if split == "train":
         return rows(items, lambda item: f"train-{item.whole('')}", _training_post)
@@ -40,7 +40,7 @@ def _post(item: Item, column: str, rephrase: str) -> Fields:
     return fields | {"rephrase": rephrase} if rephrase and fields["labels.sarcasm"] else fields
 
 
-def _rephrasings(file: File | None) -> dict[str, str]:
+def _rephrasings(file: TextFile | None) -> dict[str, str]:
     """Task C sets each sarcastic tweet beside its rephrasing, in either order."""
     if file is None:
         return {}

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sarcasm_suite.datasets._base import DataSet, File, Layout, Row, github
+from sarcasm_suite.datasets._base import DataSet, Entry, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import first_lines
 from sarcasm_suite.errors import SarcasmError
 
@@ -27,22 +27,22 @@ class _Turn:
     laughs: list[float] = field(default_factory=list)
 
 
-def _recognises(file: File) -> bool:
+def _recognises(file: TextFile) -> bool:
     lines = [line.strip() for line in first_lines(file, 10)]
     return any(line.startswith("#") for line in lines) and any(map(_TIME.fullmatch, lines))
 
 
-def _read(file: File, split: str | None) -> Iterator[Row]:
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
     episode = file.path.name.split(".")[1]
     turns: list[dict[str, str]] = []
     for number, turn in enumerate(_turns(file), 1):
         turns = [*turns[-_CONTEXT_TURNS:], {"speaker": turn.speaker, "text": " ".join(turn.texts)}]
         funny = any(time <= turn.end + _LAUGH_WITHIN_SECONDS for time in turn.laughs)
         fields = {"id": f"{episode}-{number}", "turns": turns, "labels.humour": int(funny), "group": episode}
-        yield Row(f"{file.name}, line {turn.line}", fields)
+        yield Entry(f"{file.name}, line {turn.line}", fields)
 
 
-def _turns(file: File) -> list[_Turn]:
+def _turns(file: TextFile) -> list[_Turn]:
     turns: list[_Turn] = []
     speaker = ""
     lines = ((number, line.strip()) for number, line in enumerate(file.lines(), 1) if line.strip())

@@ -3,34 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from sarcasm_suite.datasets._base import CONTEXT_TURNS, DataSet, Fields, File, Layout, Row, github
+from sarcasm_suite.datasets._base import CONTEXT_TURNS, DataSet, Entry, Fields, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import Item, has_columns, rows, table
 
 _SPLITS = {"train_sent_emo.csv": "train", "dev_sent_emo.csv": "val", "test_sent_emo.csv": "test"}
-_COLUMNS = (
-    "Sr No.",
-    "Utterance",
-    "Speaker",
-    "Emotion",
-    "Sentiment",
-    "Dialogue_ID",
-    "Utterance_ID",
-    "Season",
-    "Episode",
-    "StartTime",
-    "EndTime",
-)
+_HEADER = "Sr No.,Utterance,Speaker,Emotion,Sentiment,Dialogue_ID,Utterance_ID,Season,Episode,StartTime,EndTime"
+_COLUMNS = _HEADER.split(",")
 
 
-def _recognises(file: File) -> bool:
-    return has_columns(file, _COLUMNS)
-
-
-def _read(file: File, split: str | None) -> Iterator[Row]:
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
     def identify(item: Item) -> str:
         return f"{split}-{item.whole('Dialogue_ID')}-{item.whole('Utterance_ID')}"
 
-    dialogues: dict[int, list[tuple[int, Row]]] = defaultdict(list)
+    dialogues: dict[int, list[tuple[int, Entry]]] = defaultdict(list)
     for row in rows(table(file, _COLUMNS), identify, _turn):
         if row.fault:
             yield row
@@ -40,7 +25,7 @@ def _read(file: File, split: str | None) -> Iterator[Row]:
         turns: list[Fields] = []
         for _, row in sorted(dialogue, key=lambda pair: pair[0]):
             turns = turns[-CONTEXT_TURNS:] + row.fields["turns"]
-            yield Row(row.where, row.fields | {"turns": turns})
+            yield Entry(row.where, row.fields | {"turns": turns})
 
 
 def _turn(item: Item) -> Fields:
@@ -64,5 +49,5 @@ DATA_SET = DataSet(
     credit="MELD (Poria et al., ACL 2019)",
     terms="GPL-3.0 licence",
     note="This is its text, without the clips.",
-    layout=Layout("dialogues", _SPLITS, _recognises, _read),
+    layout=Layout("dialogues", _SPLITS, has_columns(_COLUMNS), _read),
 )

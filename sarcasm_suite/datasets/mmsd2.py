@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sarcasm_suite.datasets._base import DataSet, Fields, File, Layout, Row, github
+from sarcasm_suite.datasets._base import DataSet, Entry, Fields, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import BINARY, Item, json_document, rows
 
 _SPLITS = {"train.json": "train", "valid.json": "val", "test.json": "test"}
@@ -11,11 +11,11 @@ _SPLITS = {"train.json": "train", "valid.json": "val", "test.json": "test"}
 _OPENING = re.compile(r'\s*\[\s*\{\s*"image_id":\s*\d{17,},\s*"text":\s*"(?:[^"\\]|\\.)*",\s*"label":\s*[01]\s*\}')
 
 
-def _recognises(file: File) -> bool:
+def _recognises(file: TextFile) -> bool:
     return bool(_OPENING.match(file.head()))
 
 
-def _read(file: File, split: str | None) -> Iterator[Row]:
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
     return rows(json_document(file), lambda item: str(item.whole("image_id")), _post)
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from sarcasm_suite.datasets._base import DataSet, Fields, File, Layout, Row, github
+from sarcasm_suite.datasets._base import DataSet, Entry, Fields, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import Item, first_lines, headless_table, rows
 
 SPLITS = {"train_df.tsv": "train", "val_df.tsv": "val", "test_df.tsv": "test"}
@@ -32,14 +32,14 @@ def post(item: Item) -> Fields:
     return {"text": text, "explanation": item.text("explanation"), "labels.sarcasm": 1}
 
 
-def _recognises(file: File) -> bool:
+def _recognises(file: TextFile) -> bool:
     """No header, and most of the first lines are an id, a post and a sentence."""
     lines = [line.split("\t") for line in first_lines(file)]
     explained = sum(len(cells) == 3 and len(cells[2].split()) > 2 for cells in lines)
     return 2 * explained > len(lines) and bool(_ID.fullmatch(lines[0][0].strip(' "')))
 
 
-def _read(file: File, split: str | None) -> Iterator[Row]:
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
     return rows(headless_table(file, ("pid", "text", "explanation"), "\t"), identifier(), post)
 
 

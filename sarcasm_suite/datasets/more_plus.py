@@ -3,17 +3,13 @@
 from collections.abc import Iterator
 
 from sarcasm_suite.datasets import more
-from sarcasm_suite.datasets._base import DataSet, Fields, File, Layout, Row, github
+from sarcasm_suite.datasets._base import DataSet, Entry, Fields, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import Item, has_columns, rows, table
 
 _COLUMNS = ("", "pid", "text", "explanation", "target_of_sarcasm")
 
 
-def _recognises(file: File) -> bool:
-    return has_columns(file, _COLUMNS)
-
-
-def _read(file: File, split: str | None) -> Iterator[Row]:
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
     return rows(table(file, _COLUMNS), more.identifier(), _post)
 
 
@@ -31,5 +27,5 @@ DATA_SET = DataSet(
     credit="MORE+ (Goel et al., 2025), on the posts of MORE (Desai et al., AAAI 2022)",
     terms="No licence stated",
     note="This is its text, without the pictures.",
-    layout=Layout("posts", more.SPLITS, _recognises, _read),
+    layout=Layout("posts", more.SPLITS, has_columns(_COLUMNS), _read),
 )

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from sarcasm_suite.datasets._base import DataSet, Fields, File, Layout, Row, github
+from sarcasm_suite.datasets._base import DataSet, Entry, Fields, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import Item, as_text, group_of, json_document, rows, unnamed_turns
 
 _CSC, _MULTIPICO = "CSC_dev.json", "MP_dev.json"
 
 
-def _recognises(file: File) -> bool:
+def _recognises(file: TextFile) -> bool:
     head = file.head()
     return head.lstrip().startswith("{") and all(f'"{key}"' in head for key in ("annotation task", "annotations"))
 
 
-def _read(file: File, split: str | None) -> Iterator[Row]:
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
     source, convert = ("csc", _csc) if file.path.name == _CSC else ("multipico", _multipico)
     english = (item for item in json_document(file) if item.value.get("lang", "en") == "en")
     return rows(english, lambda item: f"{source}-{item.value['key']}", lambda item: convert(item) | {"source": source})

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sarcasm_suite.datasets._base import DataSet, Fields, File, Layout, Row, github
+from sarcasm_suite.datasets._base import DataSet, Entry, Fields, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import Item, has_columns, rows, table
 
 _FILES = {
@@ -14,11 +14,7 @@ _COLUMNS = ("class", "id", "text")
 _CLASSES = {"notsarc": 0, "sarc": 1}
 
 
-def _recognises(file: File) -> bool:
-    return has_columns(file, _COLUMNS)
-
-
-def _read(file: File, split: str | None) -> Iterator[Row]:
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
     part = file.path.name.partition("-")[0].lower()
     return rows(table(file, _COLUMNS), lambda item: f"{part}-{item.whole('id')}", _post)
 
@@ -32,5 +28,5 @@ DATA_SET = DataSet(
     files=_FILES,
     credit="Sarcasm Corpus V2 (Oraby et al., SIGDIAL 2016), labelled by crowd workers",
     terms="The authors ask for citation",
-    layout=Layout("posts", dict.fromkeys(_FILES), _recognises, _read),
+    layout=Layout("posts", dict.fromkeys(_FILES), has_columns(_COLUMNS), _read),
 )

@@ -2,28 +2,28 @@
 
 from collections.abc import Iterator
 
-from sarcasm_suite.datasets._base import DataSet, File, Layout, Row, github
+from sarcasm_suite.datasets._base import DataSet, Entry, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import first_lines, headless_table
 
 _SPLITS = {"train.csv": "train", "dev.csv": "val", "test.csv": "test"}
 
 
-def _recognises(file: File) -> bool:
+def _recognises(file: TextFile) -> bool:
     """These file names are common, so the file must open with one tweet on most of five rows of two cells."""
     lines = [line.split(",") for line in first_lines(file)]
     tweets = [cells[0].strip() for cells in lines if len(cells) == 2]
     return len(tweets) > 3 and len(tweets[0].split()) > 2 and tweets.count(tweets[0]) > 3
 
 
-def _read(file: File, split: str | None) -> Iterator[Row]:
-    posts: dict[str, Row] = {}
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
+    posts: dict[str, Entry] = {}
     for item in headless_table(file, ("tweet", "reading"), ","):
         if item.fault:
-            yield Row(item.where, {"id": f"row-{item.number}"}, item.fault)
+            yield Entry(item.where, {"id": f"row-{item.number}"}, item.fault)
             continue
         text = item.text("tweet")
         fields = {"id": f"{split}-{len(posts) + 1}", "text": text, "labels.sarcasm": 1, "readings": []}
-        posts.setdefault(text, Row(item.where, fields)).fields["readings"].append(item.text("reading"))
+        posts.setdefault(text, Entry(item.where, fields)).fields["readings"].append(item.text("reading"))
     yield from posts.values()
 
 

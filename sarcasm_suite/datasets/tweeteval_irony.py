@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from sarcasm_suite.datasets._base import DataSet, Fields, File, Layout, Row, github
+from sarcasm_suite.datasets._base import DataSet, Entry, Fields, Layout, TextFile, github
 from sarcasm_suite.datasets._parsing import BINARY, Item, rows
 from sarcasm_suite.errors import SarcasmError
 
 _SPLITS = {f"{split}_text.txt": split for split in ("train", "val", "test")}
 
 
-def _recognises(file: File) -> bool:
+def _recognises(file: TextFile) -> bool:
     """TweetEval's other tasks have the same file names, and other classes."""
     mapping = file.beside("mapping.txt")
     return mapping is not None and mapping.head().split() == ["0", "non_irony", "1", "irony"]
 
 
-def _read(file: File, split: str | None) -> Iterator[Row]:
+def _read(file: TextFile, split: str | None) -> Iterator[Entry]:
     beside = file.beside(f"{split}_labels.txt")
     if beside is None:
         raise SarcasmError(f"{file.name} needs {split}_labels.txt beside it. Fetch the set again.")
@@ -32,7 +32,7 @@ def _read(file: File, split: str | None) -> Iterator[Row]:
     return rows(items, lambda item: f"{split}-{item.number}", _post)
 
 
-def _lines(file: File) -> list[str]:
+def _lines(file: TextFile) -> list[str]:
     return "".join(file.lines()).rstrip().split("\n")
 
 

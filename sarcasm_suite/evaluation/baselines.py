@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sarcasm_suite.data.records import Box, Dialogue, Label, Post, Record, bare
+from sarcasm_suite.data import Box, Dialogue, Label, Post, Record, bare
 from sarcasm_suite.errors import SarcasmError, unknown
 from sarcasm_suite.metrics.labels import ordered
 

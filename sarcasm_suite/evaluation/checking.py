@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-from sarcasm_suite.data.problems import Broken, Findings
-from sarcasm_suite.data.reading import Reader, located
-from sarcasm_suite.data.records import Dialogue, Post, Record, bare
+from sarcasm_suite.data import Broken, Dialogue, Findings, Post, Reader, Record, bare, located
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.evaluation.overlap import shared
 

@@ -7,12 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from sarcasm_suite.data import schema, values
-from sarcasm_suite.data.problems import Broken
+from sarcasm_suite.data import Broken, Dialogue, Record, located, schema, values
 from sarcasm_suite.data.readers.detect import read_entries
 from sarcasm_suite.data.readers.entry import Entry, Source
-from sarcasm_suite.data.reading import located
-from sarcasm_suite.data.records import Dialogue, Record
 from sarcasm_suite.errors import SarcasmError, some
 
 Predictions: TypeAlias = str | os.PathLike[str] | Iterable[Record | Broken]

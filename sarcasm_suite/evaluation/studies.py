@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from sarcasm_suite._files import slug
-from sarcasm_suite._notices import log
-from sarcasm_suite.config import Request, find_recipe, flatten, resolve
+from sarcasm_suite._utils.files import slug
+from sarcasm_suite._utils.notices import log
 from sarcasm_suite.errors import MissingModality, SarcasmError, some, unknown
 from sarcasm_suite.evaluation.testing import evaluate
-from sarcasm_suite.fitting import fit
 from sarcasm_suite.metrics import Scores
-from sarcasm_suite.runs import Run, read_yaml
+from sarcasm_suite.storage.runs import Run, read_yaml
+from sarcasm_suite.training.config import Request, find_recipe, flatten, resolve
+from sarcasm_suite.training.fitting import fit
 
 _STUDY_KEYS = ("title", "kind", "seeds", "split", "scores", "base", "inputs", "rows")
 _ROW_KEYS = ("name", "config", "published")
@@ -65,7 +65,7 @@ def run_study(
             continue
         layers = [*(request.configs or plan.get("base", [])), own | {key: inputs[each] for key, each in needed.items()}]
         for seed in seeds or ([request.flags["seed"]] if "seed" in request.flags else plan.get("seeds", [0])):
-            job = replace(request, kind=plan["kind"], configs=layers, flags={**request.flags, "seed": seed})
+            job = replace(request, model=plan["kind"], configs=layers, flags={**request.flags, "seed": seed})
             work.append((row, job, Run(out / slug(row.name) / f"seed-{seed}")))
     for _, job, run in work:  # a misspelt option fails now, not hours in
         _check(job, run)

@@ -5,9 +5,10 @@ import io
 import re
 from pathlib import Path
 from statistics import mean, stdev
+from typing import Any
 
-from sarcasm_suite._files import write_text
-from sarcasm_suite.data.writing import inert
+from sarcasm_suite._utils.files import write_text
+from sarcasm_suite.data import inert
 from sarcasm_suite.evaluation.scoring import lookup
 from sarcasm_suite.evaluation.studies import Row, Study
 
@@ -46,14 +47,12 @@ def write_tables(study: Study, folder: Path) -> None:
         folder / "table.tex", "\n".join([opening, r"\hline", head, r"\hline", *body, r"\hline", "\\end{tabular}\n"])
     )
 
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(
-        map(inert, ["name", *(f"{c} {s}" for c in study.columns for s in ("mean", "sd", "published")), "seeds", "note"])
-    )
+    names = [f"{column} {part}" for column in study.columns for part in ("mean", "sd", "published")]
+    table: list[list[Any]] = [["name", *names, "seeds", "note"]]
     for row in study.rows:
         figures = [each for column in study.columns for each in (*_summary(row, column), row.published.get(column))]
-        writer.writerow(map(inert, [row.name, *figures, len(row.scores), _status(row)]))
+        table.append([row.name, *figures, len(row.scores), _status(row)])
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(inert, row) for row in table)
     write_text(folder / "table.csv", text.getvalue())
 
 

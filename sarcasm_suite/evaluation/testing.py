@@ -1,32 +1,26 @@
 """Score a trained run on a split, beside the simple baselines."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sarcasm_suite._files import slug, write_json
-from sarcasm_suite._notices import log, track
-from sarcasm_suite.data import mixtures, values
+from sarcasm_suite._utils.files import AnyPath, slug, write_json
+from sarcasm_suite._utils.notices import log, track
+from sarcasm_suite.core import TaskModule
+from sarcasm_suite.data import Record, Records, as_dialogue, mixtures, values, write
 from sarcasm_suite.data.datamodules import DialogueDataModule, PostDataModule
-from sarcasm_suite.data.records import Record, Records, as_dialogue
-from sarcasm_suite.data.writing import write
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.evaluation.baselines import BASELINES
 from sarcasm_suite.evaluation.scoring import plain_scores, score
 from sarcasm_suite.metrics import Scores
+from sarcasm_suite.msti import Identifier
 from sarcasm_suite.pipeline import load
-from sarcasm_suite.runs import Run, describe_model, is_name, locate_model
-from sarcasm_suite.training.module import TaskModule
+from sarcasm_suite.storage.runs import Run
+from sarcasm_suite.storage.sources import describe_model, is_name, locate_model
 
 _DATA_OPTIONS = ("root", "val_share", "columns", "skip_invalid", "allow_missing_pictures", "features")
-_BASELINES = {
-    "moses": ("template", "copy"),
-    "msti": ("no-target", "fixed-box"),
-    "affect": ("majority", "speaker-length", "tfidf"),
-}
 
 
 class Tested(NamedTuple):
@@ -36,7 +30,7 @@ class Tested(NamedTuple):
 
 
 def evaluate(
-    source: str | os.PathLike[str],
+    source: AnyPath,
     split: str = "test",
     data: Mapping[str, Any] | None = None,
     details: bool = False,
@@ -53,7 +47,7 @@ def evaluate(
     root = (data or {}).get("root")
     options = (stored if not root else {"features": stored.get("features")}) | dict(data or {})
     loading["features"] = loading.get("features") or options.get("features")
-    if not run and not root and not describe_model(source)["spec"]["sample"]:
+    if not run and not root and not describe_model(source).spec["sample"]:
         raise SarcasmError(f"{source} is a model without its run, so say what to test it on with --data.root DATA.")
     predictor = load(source, **loading)
     module = predictor.module
@@ -69,7 +63,7 @@ def evaluate(
         )
     gold = module.gold(records.splits[split], split)
     predictor.details = details
-    if module.KIND == "msti":
+    if isinstance(predictor, Identifier):
         predictor.min_score = 0.0  # AP needs every box
     stream = predictor.stream(gold, records.reader.skip_invalid)
     paired = [
@@ -78,10 +72,10 @@ def evaluate(
     gold, predictions = [_like(record, found) for record, found in paired], Records(found for _, found in paired)
     train = [_like(record, predictions[0]) for record in records.splits.get("train", []) if split != "train" and paired]
     scores = _scores(module, module.gold(train), gold, predictions, by_set=bool(records.sets))
-    scores |= {"modalities": module.modalities, "sample": module.spec["sample"]}
+    scores |= {"modalities": module.modalities, "sample": module.spec.sample}
     scores |= {"inference_precision": predictor.precision}
-    if "explainer" in module.spec:
-        scores["explainer"] = module.spec["explainer"]
+    if explainer := getattr(module.spec, "explainer", None):
+        scores["explainer"] = explainer
     other = root if root and mixtures.absolute(root) != stored.get("root") else None
     folder = Path(out) if out else _folder(source, run, split, other)
     write(predictions, folder / "predictions.jsonl")
@@ -90,7 +84,7 @@ def evaluate(
     return Tested(scores, predictions, run.folder if run else None)
 
 
-def _folder(source: str | os.PathLike[str], run: Run | None, split: str, other: mixtures.Roots | None) -> Path:
+def _folder(source: AnyPath, run: Run | None, split: str, other: mixtures.Roots | None) -> Path:
     """Scores on other data never replace a run's own, and none go into the package or the hub's cache."""
     named = "-".join([split, *(slug(part.name) for part in mixtures.parts(other))])[:100] if other else split
     if is_name(source):
@@ -105,13 +99,17 @@ def _like(record: Record, prediction: Record) -> Record:
 
 
 def _scores(
-    module: TaskModule, train: Sequence[Record], gold: Sequence[Record], predictions: Sequence[Record], by_set: bool
+    module: TaskModule[Any, Any],
+    train: Sequence[Record],
+    gold: Sequence[Record],
+    predictions: Sequence[Record],
+    by_set: bool,
 ) -> Scores:
     """The scores of all the records and, under ``sets``, of each set. The baselines are fitted on all the sets."""
     if module.tasks:  # or the baselines would learn every other label too
         train = [replace(each, labels={task: (each.labels or {})[task] for task in module.tasks}) for each in train]
     guesses = {}
-    for name in _BASELINES[module.KIND]:
+    for name in module.BASELINES:
         with suppress(SarcasmError):  # the data has nothing to fit this one on
             guesses[name] = [replace(guess, extra={}) for guess in BASELINES[name][0](train, gold)]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sarcasm_suite._files import atomic, cache_home, digest, read_versioned, write_json
+from sarcasm_suite._utils.files import AnyPath, atomic, cache_home, digest, read_versioned, write_json
 
 FORMAT_VERSION = 1
 
@@ -16,7 +16,7 @@ class Shelf:
     An array with no rows records that the input has no such modality.
     """
 
-    def __init__(self, root: str | Path | None, modality: str, settings: dict[str, Any]) -> None:
+    def __init__(self, root: AnyPath | None, modality: str, settings: dict[str, Any]) -> None:
         self.root = Path(root) if root else cache_home() / "features"
         self.folder = self.root / f"{modality}-{digest(settings)[:16]}"
         self.settings = settings

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 
-from sarcasm_suite.data import limits
+from sarcasm_suite._utils import limits
 from sarcasm_suite.errors import SarcasmError
 
 SAMPLE_RATE = 16_000

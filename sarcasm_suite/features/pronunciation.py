@@ -5,12 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import regex
 
-from sarcasm_suite._notices import count, track
+from sarcasm_suite._utils.files import AnyPath
+from sarcasm_suite._utils.notices import count, track
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.features.audio import egemaps
 from sarcasm_suite.features.cache import Shelf
@@ -38,7 +38,7 @@ def find_words(text: str) -> Iterator[tuple[int, int, str]]:
 class Pronouncer:
     """Looks words up in the cache, and speaks those that are missing."""
 
-    def __init__(self, settings: FeatureSettings, cache: str | Path | None = None, allow_gtts: bool = True) -> None:
+    def __init__(self, settings: FeatureSettings, cache: AnyPath | None = None, allow_gtts: bool = True) -> None:
         self.settings, self.allow_gtts = settings, allow_gtts
         self.shelf = Shelf(cache, "pronunciation", settings.of("pronunciation"))
         synthesiser = GoogleSpeech if settings.synthesiser == "gtts" else Espeak

@@ -1,21 +1,22 @@
 """A dialogue's features, by one path for training and prediction: from the cache, or computed into it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from sarcasm_suite._files import file_digest
-from sarcasm_suite._hub import HubError
-from sarcasm_suite.data.records import Dialogue
+from sarcasm_suite._utils.files import AnyPath, file_digest
+from sarcasm_suite._utils.hub import HubError
+from sarcasm_suite.data import Dialogue
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.features.arrays import is_array_file, load_array
 from sarcasm_suite.features.audio import describe_sound, pool
 from sarcasm_suite.features.cache import Shelf
+from sarcasm_suite.features.imported import IMPORTED, clip_key, imported_shelf
 from sarcasm_suite.features.media import decode_frames, decode_sound
 from sarcasm_suite.features.pronunciation import Pronouncer, find_words
-from sarcasm_suite.features.published import PUBLISHED, clip_key, published_shelf
 from sarcasm_suite.features.settings import FeatureSettings
 from sarcasm_suite.features.video import FrameEncoder
 
@@ -37,7 +38,7 @@ class Origin(NamedTuple):
         return f"{self.extractor}, {self.width} wide"
 
     def accepts(self, other: "Origin") -> bool:
-        given = {self.extractor, other.extractor} <= {ARRAYS, PUBLISHED}  # we can't tell what made an array
+        given = {self.extractor, other.extractor} <= {ARRAYS, IMPORTED}  # we can't tell what made an array
         return self.width == other.width and (given or self.extractor == other.extractor)
 
 
@@ -46,22 +47,20 @@ class Frames(NamedTuple):
     origin: Origin
 
 
+@dataclass(eq=False)
 class FeatureStore:
     """Reads one record's arrays at a time, so that a corpus needn't fit in memory."""
 
-    def __init__(
-        self,
-        settings: FeatureSettings,
-        cache: str | Path | None = None,
-        video_weights: Path | None = None,
-        allow_gtts: bool = True,
-    ) -> None:
-        self.settings, self.allow_gtts = settings, allow_gtts
-        self.pronouncer = Pronouncer(settings, cache, allow_gtts)
-        self.frame_encoder = FrameEncoder(settings, video_weights)
-        self.computed = 0
-        self._shelves = {name: Shelf(cache, name, settings.of(name)) for name in CLIP_MODALITIES}
-        self._published = {name: published_shelf(cache, name) for name in CLIP_MODALITIES}
+    settings: FeatureSettings
+    cache: AnyPath | None = None
+    video_weights: Path | None = None
+    allow_gtts: bool = True
+
+    def __post_init__(self) -> None:
+        self.pronouncer = Pronouncer(self.settings, self.cache, self.allow_gtts)
+        self.frame_encoder, self.computed = FrameEncoder(self.settings, self.video_weights), 0
+        self._shelves = {name: Shelf(self.cache, name, self.settings.of(name)) for name in CLIP_MODALITIES}
+        self._imported = {name: imported_shelf(self.cache, name) for name in CLIP_MODALITIES}
 
     def speak(self, dialogues: Sequence[Dialogue]) -> list[str]:
         """Cache the pronunciation of every word, and return the distinct words."""
@@ -72,17 +71,13 @@ class FeatureStore:
     def frames(self, dialogue: Dialogue, modality: str, expected: Origin | None = None) -> Frames | None:
         """The dialogue's audio or video, or None if it has none. A video's sound track stands in for audio."""
         path: Path | None = getattr(dialogue, modality)
-        wants_arrays = expected is not None and expected.extractor in (ARRAYS, PUBLISHED)
+        wants_arrays = expected is not None and expected.extractor in (ARRAYS, IMPORTED)
         values = None
         try:
-            if path is None and self._published[modality].exists() and (wants_arrays or expected is None):
-                values, extractor = self._published[modality].get(clip_key(dialogue)), PUBLISHED
-            if (
-                path is None
-                and values is None
-                and dialogue.video
-                and not (is_array_file(dialogue.video) or wants_arrays)
-            ):
+            if path is None and self._imported[modality].exists() and (wants_arrays or expected is None):
+                values, extractor = self._imported[modality].get(clip_key(dialogue)), IMPORTED
+            is_media = dialogue.video and not is_array_file(dialogue.video)
+            if path is None and values is None and is_media and not wants_arrays:
                 path = dialogue.video
             if path is not None and is_array_file(path):
                 values, extractor = load_array(path, modality), ARRAYS

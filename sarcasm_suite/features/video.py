@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
-from sarcasm_suite._hub import timm_model
+from sarcasm_suite._utils.hub import timm_model
 from sarcasm_suite.features.settings import FeatureSettings
 
 _BATCH = 16

@@ -9,4 +9,5 @@ from sarcasm_suite.metrics.explanations import ExplanationScores
 from sarcasm_suite.metrics.labels import LabelScores
 from sarcasm_suite.metrics.targets import TargetScores
 
+BY_FIELD = {"explanation": ExplanationScores, "targets": TargetScores, "boxes": BoxScores}
 __all__ = ["BoxScores", "ExplanationScores", "LabelScores", "RecordMetric", "Scores", "TargetScores"]

@@ -6,19 +6,17 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
-from torchmetrics.detection import MeanAveragePrecision
 
+from sarcasm_suite.data import Box, Post
 from sarcasm_suite.data.pictures import picture_size
-from sarcasm_suite.data.records import Box, Post
 from sarcasm_suite.metrics.base import RecordMetric, Scores, nest, percent
 
 MOST_BOXES = 100  # COCO's limit for a picture
 
-_SIZES = {"ap_small": [0, 0.015], "ap_medium": [0.015, 0.1], "ap_large": [0.1, 1e10]}  # shares of the picture
+_SIZES = {"ap": [0, 1e10], "ap_small": [0, 0.015], "ap_medium": [0.015, 0.1], "ap_large": [0.1, 1e10]}  # area shares
 _RECALLS = np.linspace(0, 1, 101)
 # A row is: picture area, gold count, predicted count, then the predictions' scores and hits, then all corners.
 _SCORES = slice(3, 3 + MOST_BOXES)
@@ -26,7 +24,7 @@ _HITS = slice(_SCORES.stop, _SCORES.stop + MOST_BOXES)
 
 
 class BoxScores(RecordMetric):
-    """AP, AP50 and AP75 through torchmetrics, and AP for the MSTI paper's three sizes. Ties go by gold order.
+    """AP, AP50 and AP75 through pycocotools, and AP for the MSTI paper's three sizes. Ties go by gold order.
 
     A gold box is matched once at most. The sizes are shares of the picture, so they need the pictures.
     """
@@ -63,12 +61,8 @@ class BoxScores(RecordMetric):
         if not len(rows):
             return {}
         gold, predicted = zip(*map(_corners, rows), strict=True)
-        scores = dict.fromkeys(["ap", "ap50", "ap75", *_SIZES], math.nan)
-        if rows[:, 1].any():
-            scores |= _overall(gold, predicted, rows)
-            if not np.isnan(rows[:, 0]).any():
-                scores |= _by_size(gold, predicted, rows)
-        return nest(scores)
+        undefined = dict.fromkeys(["ap", "ap50", "ap75", *_SIZES], math.nan)
+        return nest(undefined | _coco(gold, predicted, rows) if rows[:, 1].any() else undefined)
 
 
 def match(ranked: Sequence[Box], gold: Sequence[Box]) -> list[bool]:
@@ -98,25 +92,13 @@ def _with_sizes(corners: np.ndarray) -> np.ndarray:
     return np.concatenate([corners[:, :2], corners[:, 2:] - corners[:, :2]], axis=1)
 
 
-def _overall(gold: Sequence[np.ndarray], predicted: Sequence[np.ndarray], rows: np.ndarray) -> dict[str, float]:
-    def boxes(corners: np.ndarray) -> dict[str, torch.Tensor]:
-        return {"boxes": torch.tensor(corners), "labels": torch.zeros(len(corners), dtype=torch.long)}
-
-    metric = MeanAveragePrecision(sync_on_compute=False)
-    metric.rec_thresholds = _RECALLS.tolist()  # COCO's own; the defaults are rounded to float32
-    ours = [boxes(c) | {"scores": torch.tensor(row[_SCORES][: len(c)])} for c, row in zip(predicted, rows, strict=True)]
-    metric.update(ours, list(map(boxes, gold)))
-    found = metric.compute()
-    keys = {"ap": "map", "ap50": "map_50", "ap75": "map_75"}
-    return {name: 100 * max(float(found[key]), 0) for name, key in keys.items()}  # -1 where nothing was predicted
-
-
-def _by_size(gold: Sequence[np.ndarray], predicted: Sequence[np.ndarray], rows: np.ndarray) -> dict[str, float]:
+def _coco(gold: Sequence[np.ndarray], predicted: Sequence[np.ndarray], rows: np.ndarray) -> dict[str, float]:
     """torchmetrics fixes the sizes at COCO's, in pixels, so these come from its backend directly."""
+    areas = np.nan_to_num(rows[:, 0], nan=1)
 
     def collection(pictures: Sequence[np.ndarray]) -> COCO:
         boxes = [
-            {"image_id": index, "bbox": box.tolist(), "area": box[2] * box[3] / row[0], "score": score}
+            {"image_id": index, "bbox": box.tolist(), "area": box[2] * box[3] / areas[index], "score": score}
             for index, (corners, row) in enumerate(zip(pictures, rows, strict=True))
             for box, score in zip(_with_sizes(corners), row[_SCORES], strict=False)
         ]
@@ -134,5 +116,7 @@ def _by_size(gold: Sequence[np.ndarray], predicted: Sequence[np.ndarray], rows: 
         evaluation.params.areaRng, evaluation.params.maxDets = list(_SIZES.values()), [MOST_BOXES]
         evaluation.evaluate()
         evaluation.accumulate()
-    precision = evaluation.eval["precision"][:, :, 0, :, 0].mean(axis=(0, 1))  # [size], -1 where it has no gold box
-    return {name: 100 * value if value >= 0 else math.nan for name, value in zip(_SIZES, precision, strict=True)}
+    precision = 100 * evaluation.eval["precision"][:, :, 0, :, 0].mean(axis=1)  # [IoU, size]; below 0 without gold
+    sized = zip(_SIZES, precision.mean(0), strict=True)
+    known = {name: value for name, value in sized if value >= 0 and (name == "ap" or not np.isnan(rows[:, 0]).any())}
+    return known | {"ap50": precision[0, 0], "ap75": precision[5, 0]}

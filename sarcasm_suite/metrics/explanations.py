@@ -4,6 +4,7 @@ import difflib
 import unicodedata
 import warnings
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from nltk.translate.meteor_score import single_meteor_score
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics.bleu import BLEU
 
-from sarcasm_suite.data.records import Dialogue
+from sarcasm_suite.data import Dialogue
 from sarcasm_suite.metrics.base import RecordMetric, Scores, percent
 
 WORDNET_COMMAND = "python -m nltk.downloader wordnet"
@@ -31,16 +32,8 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", text).lower())
 
 
-class _AnyScript:
-    tokenize = staticmethod(words)
-
-
-class _NoSynonyms:
-    def synsets(self, word: str) -> list[Any]:
-        return []
-
-
-_ROUGE = RougeScorer(list(ROUGES), tokenizer=_AnyScript())
+_NO_SYNONYMS = SimpleNamespace(synsets=lambda word: [])
+_ROUGE = RougeScorer(list(ROUGES), tokenizer=SimpleNamespace(tokenize=words))
 
 
 def rouge(predicted: str, gold: str) -> list[float]:
@@ -108,7 +101,7 @@ def _directed(hypothesis: list[str], reference: list[str]) -> list[float]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # NLTK warns of every sentence that has no matching 4-gram
         bleu = sentence_bleu([reference], hypothesis, _BLEU_WEIGHTS)
-    return [*bleu, single_meteor_score(reference, hypothesis, wordnet=find_wordnet() or _NoSynonyms())]
+    return [*bleu, single_meteor_score(reference, hypothesis, wordnet=find_wordnet() or _NO_SYNONYMS)]
 
 
 def _named(explanation: str, gold: Dialogue) -> list[float]:

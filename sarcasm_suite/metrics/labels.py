@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sarcasm_suite.data.records import Label, Record
+from sarcasm_suite.data import Label, Record
 from sarcasm_suite.metrics.base import RecordMetric, Scores, percent
 
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from sarcasm_suite.data.records import Post, Span
+from sarcasm_suite.data import Post, Span
 from sarcasm_suite.metrics.base import RecordMetric, percent
 
 

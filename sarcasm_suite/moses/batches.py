@@ -10,11 +10,10 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from sarcasm_suite.data.records import Dialogue
+from sarcasm_suite.data import Dialogue
 from sarcasm_suite.features.pronunciation import find_words
 from sarcasm_suite.features.store import CLIP_MODALITIES, FeatureStore, Origin
-from sarcasm_suite.training.dialogue_text import Fitted, Line, fit_dialogue
-from sarcasm_suite.training.pretrained import Tokenizer, padded
+from sarcasm_suite.nn import Fitted, Line, Tokenizer, fit_dialogue, padded
 
 NO_LABEL = -100
 
@@ -81,15 +80,9 @@ class DialogueCollator:
     def _source(self, dialogue: Dialogue) -> list[tuple[int, str | None]]:
         """Each token, with the word that it is part of."""
         fitted = self.fit(dialogue)
-        tokens: list[tuple[int, str | None]] = [(id, None) for id in self.tokenizer.prefix]
-        for line in fitted.context:
-            tokens += _with_words(line)
-        return [
-            *tokens,
-            (self.end_token, None),
-            *_with_words(fitted.last),
-            *((id, None) for id in self.tokenizer.suffix),
-        ]
+        prefix, suffix = ([(id, None) for id in ids] for ids in (self.tokenizer.prefix, self.tokenizer.suffix))
+        context = [token for line in fitted.context for token in _with_words(line)]
+        return [*prefix, *context, (self.end_token, None), *_with_words(fitted.last), *suffix]
 
     def _spoken(self, sources: list[list[tuple[int, str | None]]]) -> Spoken:
         shape = (len(sources), max(map(len, sources)))

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sarcasm_suite.training.linear import FastLinears
+from sarcasm_suite.nn import FastLinears
 
 FAMILIES = {"bart": False, "mbart": True}  # model type: whether its layers normalise first
 

@@ -6,10 +6,12 @@ the whole vocabulary for every beam, finished or not, which takes a quarter of t
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import torch
 from torch import Tensor
 
+from sarcasm_suite.metrics.explanations import rouge
 from sarcasm_suite.moses.decoder_step import DecoderStep
 
 _LEAST_CHANCE = 0.02
@@ -86,3 +88,13 @@ def _forbid_repeats(log_chances: Tensor, sequences: Tensor, size: int) -> None:
         grams, opening = sequences.unfold(1, size, 1), sequences[:, None, sequences.shape[1] - size + 1 :]
         row, place = (grams[..., :-1] == opening).all(-1).nonzero().T
         log_chances[row, grams[row, place, -1]] = -torch.inf
+
+
+def most_agreed(samples: Sequence[str]) -> str:
+    """Minimum Bayes risk: the sample with the highest ROUGE against the others. Ties go to the earlier one."""
+    support = [0.0] * len(samples)
+    for first, second in combinations(range(len(samples)), 2):
+        agreement = sum(rouge(samples[first], samples[second]))
+        support[first] += agreement
+        support[second] += agreement
+    return samples[support.index(max(support))]

@@ -9,19 +9,17 @@ Every fusion, ours or a user's, is an ``nn.Module`` with this signature::
 ``modality_widths`` that some dialogue in the batch has, and is never empty.
 """
 
-import importlib
 import math
 import re
-import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from sarcasm_suite.errors import SarcasmError, unknown
-from sarcasm_suite.moses.blocks import GIF, MCA2, NEARLY_SHUT, Gate, attend
+from sarcasm_suite._utils.classes import class_path, import_class
+from sarcasm_suite.errors import unknown
+from sarcasm_suite.nn.blocks import GIF, MCA2, NEARLY_SHUT, Gate, attend
 
 
 class Modality(NamedTuple):
@@ -165,7 +163,7 @@ FUSIONS: dict[str, type[nn.Module]] = {
 def fusion_name(fusion: str | nn.Module) -> str:
     """One of ``FUSIONS``, or the import path of a class from outside the package."""
     if isinstance(fusion, nn.Module):
-        fusion = f"{type(fusion).__module__}.{type(fusion).__name__}"
+        fusion = class_path(type(fusion))
     for name, ours in FUSIONS.items():
         if fusion in (name, f"{__name__}.{ours.__name__}", f"{__package__}.{ours.__name__}"):
             return name
@@ -174,26 +172,6 @@ def fusion_name(fusion: str | nn.Module) -> str:
     return fusion
 
 
-def require_trust(name: str, trust_code: bool) -> None:
-    if fusion_name(name) not in FUSIONS and not trust_code:
-        raise SarcasmError(
-            f"This model names the class {name}, from outside sarcasm_suite, and loading it runs that code. "
-            "Pass --trust-code (trust_code=True) if you trust it."
-        )
-
-
 def fusion_class(name: str) -> type[nn.Module]:
-    """Import a fusion by the name that ``fusion_name`` gave it. The working folder is searched too."""
-    if name in FUSIONS:
-        return FUSIONS[name]
-    module, _, attribute = name.rpartition(".")
-    sys.path.append(str(Path.cwd()))
-    try:
-        found = getattr(importlib.import_module(module), attribute)
-    except (ImportError, AttributeError) as error:
-        raise SarcasmError(f"The fusion {name} can't be imported: {error}.") from error
-    finally:
-        sys.path.pop()
-    if not (isinstance(found, type) and issubclass(found, nn.Module)):
-        raise SarcasmError(f"The fusion {name} isn't a subclass of torch.nn.Module.")
-    return found
+    """A fusion by the name that ``fusion_name`` gave it."""
+    return FUSIONS.get(name) or import_class(name, nn.Module, "fusion")

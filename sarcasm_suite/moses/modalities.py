@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sarcasm_suite._notices import log
-from sarcasm_suite.data.records import Dialogue
+from sarcasm_suite._utils.notices import log
+from sarcasm_suite.data import Dialogue
 from sarcasm_suite.errors import MissingModality
 from sarcasm_suite.features.store import FeatureStore
-from sarcasm_suite.features.survey import Moments, obtainable, survey
+from sarcasm_suite.features.survey import obtainable, survey
 
 
 def find_modalities(
     store: FeatureStore, train: Sequence[Dialogue], wanted: Sequence[str], required: Sequence[str]
-) -> tuple[dict[str, dict[str, Any]], dict[str, Moments]]:
+) -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
     """A description of each wanted modality that is there, and its statistics. Tells the user what was found."""
     wanted = obtainable(store.settings, wanted, required)
     # Clips come first, so that a recipe which requires them fails before any word is spoken.

@@ -1,6 +1,8 @@
 """A stock BART with fusion on the input of one encoder layer."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import torch
@@ -8,8 +10,14 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sarcasm_suite.moses.batches import NO_LABEL, Clips, DialogueBatch
-from sarcasm_suite.moses.blocks import GIF, ModalityEncoder, Standardise, align
 from sarcasm_suite.moses.fusion import Modality
+from sarcasm_suite.nn.blocks import GIF, ModalityEncoder, Standardise, align
+
+_FUSE: ContextVar[Callable[[Tensor], Tensor]] = ContextVar("fuse")  # for the batch that this thread is encoding
+
+
+def _fusing(_layer: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    return _FUSE.get(lambda text: text)(inputs[0]), *inputs[1:]
 
 
 class Pronunciation(nn.Module):
@@ -40,7 +48,8 @@ class MOSESNetwork(nn.Module):
         make_fusion: Callable[[int, dict[str, int]], nn.Module],
     ) -> None:
         super().__init__()
-        self.bart, self.prompt, self.fusion_layer = bart, list(prompt), fusion_layer
+        self.bart, self.prompt = bart, list(prompt)
+        bart.get_encoder().layers[fusion_layer].register_forward_pre_hook(_fusing)
         width = bart.config.d_model
         encoders = {name: make_encoder(name, own) for name, own in feature_widths.items() if name != "pronunciation"}
         self.standardise = nn.ModuleDict({name: Standardise(own) for name, own in feature_widths.items()})
@@ -51,13 +60,11 @@ class MOSESNetwork(nn.Module):
 
     def encode(self, batch: DialogueBatch) -> Tensor:
         """The fused encoding, [batch, token, width]."""
-        encoder = self.bart.get_encoder()
-
-        def fuse(_layer: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-            return self._fuse(inputs[0], batch), *inputs[1:]
-
-        with encoder.layers[self.fusion_layer].register_forward_pre_hook(fuse):
-            return encoder(input_ids=batch.ids, attention_mask=batch.mask).last_hidden_state
+        token = _FUSE.set(partial(self._fuse, batch=batch))
+        try:
+            return self.bart.get_encoder()(input_ids=batch.ids, attention_mask=batch.mask).last_hidden_state
+        finally:
+            _FUSE.reset(token)
 
     def forward(self, batch: DialogueBatch) -> Tensor:
         """Logits for the explanations' real tokens only: [labelled token, vocabulary]."""

@@ -2,28 +2,23 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from sarcasm_suite.data.inputs import DialogueInput, make_dialogue
-from sarcasm_suite.data.records import Dialogue, as_dialogue
+from sarcasm_suite.core import M, Predictor
+from sarcasm_suite.data import Dialogue, DialogueInput, as_dialogue, make_dialogue
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.features.store import CLIP_MODALITIES
 from sarcasm_suite.features.survey import survey
-from sarcasm_suite.moses.batches import DialogueBatch
-from sarcasm_suite.moses.blocks import GIF
-from sarcasm_suite.moses.module import MOSES
-from sarcasm_suite.training.dialogue_text import count_cuts
-from sarcasm_suite.training.predictor import Predictor
+from sarcasm_suite.nn import count_cuts
+from sarcasm_suite.nn.blocks import OPENINGS
 
 
-class Explainer(Predictor[MOSES]):
+class Explainer(Predictor[M]):
     """Explains the last turn of a dialogue, as if it were sarcastic.
 
     Example:
@@ -34,9 +29,8 @@ class Explainer(Predictor[MOSES]):
     """
 
     PRECISIONS = ("32", "bf16", "int8")
-    BATCH_SIZE = 32
 
-    def __init__(self, module: MOSES, **options: Any) -> None:
+    def __init__(self, module: M, **options: Any) -> None:
         super().__init__(module, **options)
         if self.precision == "int8" and module.device.type != "cpu":
             raise SarcasmError("int8 runs on the CPU. Pass --device cpu, or use --precision bf16.")
@@ -79,26 +73,16 @@ class Explainer(Predictor[MOSES]):
         broken = {int(each.id): replace(each, id=dialogues[int(each.id)].id) for each in found.broken}
         return [broken.get(index, dialogue) for index, dialogue in enumerate(dialogues)]
 
-    def _run(self, records: list[Dialogue], batch: DialogueBatch) -> list[Dialogue]:
-        with self._watching_gates(batch) as gates:
-            predictions = self.module.annotate(records, self.module.infer(batch, self._linears))
-        for name, openings in gates.items():
-            rows = batch.clips[name].rows.tolist() if name in batch.clips else range(len(records))
-            means = torch.stack(openings).mean(0).tolist()
-            for row in rows:
-                predictions[row].extra.setdefault("gates", {})[name] = round(means[row], 4)
+    def _run(self, records: list[Dialogue], batch: Any, *options: Any) -> list[Dialogue]:
+        openings: list[tuple[nn.Module, Tensor]] = []
+        context = copy_context()
+        if self.details:
+            context.run(OPENINGS.set, openings)
+        predictions = self.module.annotate(records, context.run(self.module.infer, batch, self._linears))
+        paths = {block: path.split(".") for path, block in self.module.network.named_modules()} if openings else {}
+        for name in self.module.origins:
+            if own := [opening.mean(-1) for block, opening in openings if name in paths[block]]:
+                means = ((torch.stack(own).mean(0) * batch.mask).sum(1) / batch.mask.sum(1)).tolist()
+                for row in batch.clips[name].rows.tolist() if name in batch.clips else range(len(records)):
+                    predictions[row].extra.setdefault("gates", {})[name] = round(means[row], 4)
         return predictions
-
-    @contextmanager
-    def _watching_gates(self, batch: DialogueBatch) -> Iterator[dict[str, list[Tensor]]]:
-        """Collects, for each modality, every GIF gate's mean over each dialogue's tokens."""
-        gates: dict[str, list[Tensor]] = {}
-
-        def record(name: str, _gate: Any, _inputs: Any, opening: Tensor) -> None:
-            gates.setdefault(name, []).append((opening.mean(-1) * batch.mask).sum(1) / batch.mask.sum(1))
-
-        with ExitStack() as hooks:
-            for path, block in self.module.network.named_modules() if self.details else ():
-                for name in self.module.origins.keys() & path.split(".") if isinstance(block, GIF) else ():
-                    hooks.enter_context(block.gate.register_forward_hook(partial(record, name)))
-            yield gates

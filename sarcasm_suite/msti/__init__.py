@@ -5,9 +5,10 @@ feature map), ``anchor``. The three scales are always listed from fine (stride 8
 """
 
 from sarcasm_suite.msti.blocks import B2M, M2N, MCE
+from sarcasm_suite.msti.detectors.neck import Head, Neck
 from sarcasm_suite.msti.module import MSTI
-from sarcasm_suite.msti.neck import Head, Neck
+from sarcasm_suite.msti.options import MSTIOptions
 from sarcasm_suite.msti.predictor import Identifier
 from sarcasm_suite.msti.taggers import BiLSTMCRF, LinearTagger
 
-__all__ = ["B2M", "M2N", "MCE", "MSTI", "BiLSTMCRF", "Head", "Identifier", "LinearTagger", "Neck"]
+__all__ = ["B2M", "M2N", "MCE", "MSTI", "BiLSTMCRF", "Head", "Identifier", "LinearTagger", "MSTIOptions", "Neck"]

@@ -10,11 +10,13 @@ import torch
 import torch.nn.functional as F
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
+from transformers import AutoModel
 
-from sarcasm_suite._hub import timm_model
+from sarcasm_suite._utils.hub import timm_model
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.msti.anchors import STRIDES
-from sarcasm_suite.training import pretrained as transformer
+from sarcasm_suite.nn import pretrained as transformer
+
+STRIDES = (8, 16, 32)
 
 _DINOV2_TYPES = ("dinov2", "dinov2_with_registers")
 _MEMORY_BYTES = 2 * 2**30
@@ -106,8 +108,7 @@ class DINOv2(Backbone):
     """
 
     def __init__(self, description: Mapping[str, Any], weights_from: str | None) -> None:
-        from transformers import AutoModel
-
+        # Not AutoBackbone, which asks the hub about a name even when its files are cached.
         model = transformer.build(AutoModel, description, weights_from)
         super().__init__(model, [model.config.hidden_size] * 3, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)
 

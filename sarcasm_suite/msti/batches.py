@@ -10,11 +10,11 @@ from torch.nn.utils.rnn import pad_sequence
 from torchvision import ops, tv_tensors
 from torchvision.transforms import v2
 
+from sarcasm_suite.data import Post
 from sarcasm_suite.data.pictures import load_picture
-from sarcasm_suite.data.records import Post
-from sarcasm_suite.msti.anchors import GoldBoxes
+from sarcasm_suite.msti.detectors.anchors import GoldBoxes
 from sarcasm_suite.msti.words import Word, split_words, to_tags
-from sarcasm_suite.training.pretrained import Tokenizer, padded
+from sarcasm_suite.nn import Tokenizer, padded
 
 _MOST_PIECES_A_WORD = 24
 _LEAST_LEFT = 0.6  # a move that leaves less of any box than this is not made

@@ -76,6 +76,21 @@ class _Expand(nn.Module):
         return F.relu(self.norm(self.convolution(hidden, output_size=[side, side])))
 
 
+class FiLM(nn.Module):
+    """Feature-wise linear modulation (Perez et al., AAAI 2018) by the mean word. It starts as the identity."""
+
+    def __init__(self, channels: Sequence[int], width: int) -> None:
+        super().__init__()
+        self.scales = nn.ModuleList(nn.Linear(width, 2 * own) for own in channels)
+        for weight in self.parameters():
+            nn.init.zeros_(weight)
+
+    def forward(self, maps: Sequence[Tensor], words: Tensor, mask: Tensor) -> list[Tensor]:
+        text = (words * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        changes = (scale(text)[..., None, None].chunk(2, dim=1) for scale in self.scales)
+        return [each * (1 + gain) + shift for each, (gain, shift) in zip(maps, changes, strict=True)]
+
+
 class Attention(NamedTuple):
     """Where each modality looks at the other, in the MCE's last layer."""
 

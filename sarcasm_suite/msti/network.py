@@ -6,18 +6,19 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from sarcasm_suite.core import Detector
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.msti.anchors import Anchors
 from sarcasm_suite.msti.backbones import Backbone
 from sarcasm_suite.msti.batches import Pictures, PostBatch, Text
-from sarcasm_suite.msti.blocks import B2M, M2N, MCE, VISUAL_TOKENS, Attention
-from sarcasm_suite.msti.neck import Head, Neck
+from sarcasm_suite.msti.blocks import B2M, M2N, MCE, VISUAL_TOKENS, Attention, FiLM
+from sarcasm_suite.msti.detectors.yolo import YOLO
+from sarcasm_suite.msti.options import MSTIOptions
 from sarcasm_suite.msti.taggers import BiLSTMCRF, LinearTagger
 
 
 class Output(NamedTuple):
     emissions: Tensor | None  # [batch, word, tag]
-    anchors: Tensor | None  # [picture, anchor, 5]
+    boxes: Any  # the detector's raw output
     attention: Attention | None = None
 
 
@@ -32,7 +33,7 @@ class MSTINetwork(nn.Module):
 
     def __init__(
         self,
-        options: Any,
+        options: MSTIOptions,
         encoder: Any | None,
         backbone: Backbone | None,
         tags: bool,
@@ -43,7 +44,8 @@ class MSTINetwork(nn.Module):
         self.feature_dropout = nn.Dropout2d(options.feature_dropout)
         self.register_buffer("target_bias", torch.tensor(0.0))
         self.register_buffer("box_threshold", torch.tensor(0.5))
-        self.mce = self.b2m = self.m2n = self.neck = self.head = self.anchors = None
+        self.mce = self.b2m = self.m2n = self.film = None
+        self.detector: Detector | None = None
         self.tagger: BiLSTMCRF | LinearTagger | None = None
         if encoder is not None:
             width = options.width or encoder.config.hidden_size
@@ -61,10 +63,9 @@ class MSTINetwork(nn.Module):
                 self.b2m = B2M(backbone.channels, width)
                 gain = 0.1 if self.skip and backbone.frozen else 1.0  # fixed features can't outgrow the noise
                 self.m2n = M2N(backbone.channels, width, gain) if anchor_sizes else None
+                self.film = FiLM(backbone.channels, width) if anchor_sizes and options.film else None
         if backbone is not None and anchor_sizes:
-            self.neck = Neck(backbone.channels, options.neck_width)
-            self.head = Head(self.neck.channels)
-            self.anchors = Anchors(anchor_sizes, options.image_size, options.assignment, options.box_loss)
+            self.detector = YOLO(options, backbone.channels, anchor_sizes)
         self.to(memory_format=torch.channels_last)
 
     def forward(self, batch: PostBatch, attention: bool = False) -> Output:
@@ -83,9 +84,9 @@ class MSTINetwork(nn.Module):
             if self.m2n is not None and maps is not None and pictures is not None:
                 restored = self.m2n(tokens[pictures.rows, words:], [each.shape[-1] for each in maps])
                 maps = [new + old for new, old in zip(restored, maps, strict=True)] if self.skip else restored
-        if self.neck is None or self.head is None or maps is None:
-            return Output(emissions, None, looks)
-        return Output(emissions, self.head(self.neck(maps)).float(), looks)
+                if self.film is not None:
+                    maps = self.film(maps, tokens[pictures.rows, :words], text.word_mask[pictures.rows])
+        return Output(emissions, self.detector(maps) if self.detector and maps else None, looks)
 
     def _tokens(self, text: Text, pictures: Pictures | None, maps: list[Tensor] | None) -> tuple[Tensor, Tensor]:
         """The sequence G of equation 2, and its mask. A post without a picture has its visual tokens masked."""

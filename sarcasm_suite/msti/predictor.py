@@ -1,19 +1,17 @@
 """Raw posts to targets and boxes."""
 
 from collections import Counter
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
-from sarcasm_suite.data.inputs import make_post
+from sarcasm_suite.core import M, Predictor
+from sarcasm_suite.data import Post, make_post
 from sarcasm_suite.data.pictures import PictureSource
-from sarcasm_suite.data.records import Post
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.msti.batches import PostBatch
-from sarcasm_suite.msti.module import MSTI
-from sarcasm_suite.training.predictor import Predictor
 
 
-class Identifier(Predictor[MSTI]):
+class Identifier(Predictor[M]):
     """Finds what a post mocks.
 
     Example:
@@ -25,11 +23,16 @@ class Identifier(Predictor[MSTI]):
     """
 
     BATCH_SIZE = 8
+    _min_score: float | None = None
 
-    def __init__(self, module: MSTI, **options: Any) -> None:
-        super().__init__(module, **options)
-        chosen = module.options.box_threshold
-        self.min_score: float = float(module.network.box_threshold) if chosen is None else chosen
+    @property
+    def min_score(self) -> float:
+        chosen = (self._min_score, self.module.hparams["box_threshold"], float(self.module.network.box_threshold))
+        return next(each for each in chosen if each is not None)
+
+    @min_score.setter
+    def min_score(self, score: float) -> None:
+        self._min_score = score
 
     def identify(self, text: str | Post, image: PictureSource | None = None, *, attention: bool = False) -> Post:
         """Return the post with its ``targets``, as offsets into ``text``, and ``boxes``, in the picture's pixels.
@@ -39,22 +42,20 @@ class Identifier(Predictor[MSTI]):
             image: A path, a PIL image or an array.
             attention: Add both attention maps (equations 8 and 9) under ``extra["attention"]``.
         """
-        before, self.details = self.details, self.details or attention
-        try:
-            return self.predict([make_post(text, image)])[0]
-        finally:
-            self.details = before
+        own = copy(self)
+        own.details = self.details or attention
+        return own.predict([make_post(text, image)])[0]
 
     def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
         if not all(isinstance(record, Post) for record in records):
             raise SarcasmError("An MSTI model reads posts, and these records are dialogues.")
-        if "image" not in self.module.spec["modalities"]:
+        if "image" not in self.module.spec.modalities:
             ignored = sum(post.picture_source is not None for post in records)
             remarks["Posts whose picture this model ignores, as it was trained without any"] += ignored
         return records
 
-    def _run(self, records: list[Post], batch: PostBatch) -> list[Post]:
+    def _run(self, records: list[Post], batch: Any, *options: Any) -> list[Post]:
         return [
             replace(post, boxes=post.boxes and [box for box in post.boxes if (box.score or 0) >= self.min_score])
-            for post in self.module.annotate(records, self._infer(batch, self.details))
+            for post in super()._run(records, batch, self.details)
         ]

@@ -7,14 +7,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 from html import escape
 from importlib import resources
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
-from sarcasm_suite._files import atomic
-from sarcasm_suite._notices import log
+from sarcasm_suite._utils.files import atomic
+from sarcasm_suite._utils.notices import log
+from sarcasm_suite.data import Broken, Post, Record
 from sarcasm_suite.data.cards import card, gold_of, stylesheet
-from sarcasm_suite.data.problems import Broken
-from sarcasm_suite.data.records import Post, Record
+from sarcasm_suite.metrics.boxes import match
+from sarcasm_suite.metrics.explanations import rouge
+from sarcasm_suite.metrics.targets import marked_words
 from sarcasm_suite.report.curves import chart, read_curves
 from sarcasm_suite.report.tables import Table, confusion_tables, score_table
 
@@ -23,8 +26,10 @@ _MOST_BOXES_SHOWN = 3
 
 
 @contextmanager
-def prediction_report(path: Path, title: str, opening: str = "") -> Iterator[Callable[[Record | Broken], None]]:
-    """Yields a function that adds one record. The page appears when the block finishes."""
+def prediction_report(
+    path: Path, title: str, opening: str = ""
+) -> Iterator[Callable[[Record | Broken], Record | Broken]]:
+    """Yields a function that adds one record and returns it. The page appears when the block finishes."""
     style, script = (resources.files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
     allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{allowed}'"
@@ -37,14 +42,11 @@ def prediction_report(path: Path, title: str, opening: str = "") -> Iterator[Cal
             '<button id="back">Previous</button><button id="next">Next</button><span id="place"></span></nav>'
             "<noscript>The records need JavaScript.</noscript><main></main>\n"
         )
-        written = 0
+        sides = chain(repeat(_LARGE_SIDE, _LARGE_PICTURES), repeat(_SMALL_SIDE))
 
-        def add(record: Record | Broken) -> None:
-            nonlocal written
-            written += 1
-            page.write(
-                f"<template>{card(record, _LARGE_SIDE if written <= _LARGE_PICTURES else _SMALL_SIDE)}</template>\n"
-            )
+        def add(record: Record | Broken) -> Record | Broken:
+            page.write(f"<template>{card(record, next(sides))}</template>\n")
+            return record
 
         yield add
         page.write(f"<script>{script}</script></body></html>\n")
@@ -79,10 +81,6 @@ def _with_best_boxes(record: Record) -> Record:
 
 def _merit(prediction: Record) -> float:
     """From 0 to 1: ROUGE-L, word F1, the share of gold boxes found, or the gold class's probability."""
-    from sarcasm_suite.metrics.boxes import match
-    from sarcasm_suite.metrics.explanations import rouge
-    from sarcasm_suite.metrics.targets import marked_words
-
     gold, parts = gold_of(prediction), []
     if gold is None:
         return 1.0

@@ -1,1 +1,1 @@
-"""What the three models share: their Lightning base, pretrained parts, callbacks and the model folder."""
+"""From a config to a trained run."""

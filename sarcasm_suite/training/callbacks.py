@@ -9,9 +9,10 @@ import pytorch_lightning as pl
 import torch
 from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
+from tqdm import tqdm
 
-from sarcasm_suite._files import atomic, digest
-from sarcasm_suite._notices import Progress, log
+from sarcasm_suite._utils.files import atomic, digest
+from sarcasm_suite._utils.notices import log, track
 from sarcasm_suite.metrics import Scores
 
 
@@ -109,32 +110,25 @@ class KeepLast(Checkpoint):
 class ShowProgress(pl.Callback):
     """Progress on standard error."""
 
-    def __init__(self) -> None:
-        self._progress: Progress | None = None
-        self._shown: float | None = None
+    _bar = _validating = tqdm(disable=True)
+
+    def on_train_start(self, trainer: pl.Trainer, pl_module: Any) -> None:
+        self._bar = track(None, "Training", trainer.estimated_stepping_batches, trainer.global_step)
 
     def on_train_batch_end(self, trainer: pl.Trainer, pl_module: Any, outputs: Any, batch: Any, batch_idx: int) -> None:
-        label = f"Epoch {trainer.current_epoch + 1}" + (f" of {trainer.max_epochs}" if trainer.max_epochs else "")
         loss = float(outputs["loss"]) * trainer.accumulate_grad_batches
-        self._advance(label, trainer.num_training_batches, batch_idx, f"(loss {loss:.3f})")
+        self._bar.desc = f"Epoch {trainer.current_epoch + 1} (loss {loss:.3f})"
+        self._bar.update(trainer.global_step - self._bar.n)
 
-    def on_validation_batch_end(
-        self, trainer: pl.Trainer, pl_module: Any, outputs: Any, batch: Any, batch_idx: int, dataloader_idx: int = 0
-    ) -> None:
-        self._advance("Validating", trainer.num_val_batches[0], batch_idx)
+    def on_validation_start(self, trainer: pl.Trainer, pl_module: Any) -> None:
+        self._bar.clear()
+        self._validating = track(None, "Validating", trainer.num_val_batches[0])
 
-    def _advance(self, label: str, total: float, index: int, note: str = "") -> None:
-        if self._progress is None or self._progress.label != label:
-            self._close()
-            self._progress = Progress(label, int(total), index)
-            if self._shown is not None:  # or a run of short epochs would never write a line
-                self._progress.shown = self._shown
-        self._progress.advance(note=note)
-        self._shown = self._progress.shown
-        if index + 1 >= total:
-            self._close()
+    def on_validation_batch_end(self, *_: Any, **__: Any) -> None:
+        self._validating.update()
 
-    def _close(self) -> None:
-        if self._progress is not None:
-            self._progress.close()
-        self._progress = None
+    def on_validation_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
+        self._validating.close()
+
+    def teardown(self, trainer: pl.Trainer, pl_module: Any, stage: str) -> None:
+        self._bar.close()

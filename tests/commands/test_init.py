@@ -7,7 +7,7 @@ import torch
 import transformers
 
 import sarcasm_suite as ss
-from sarcasm_suite.runs import Run
+from sarcasm_suite.storage.runs import Run
 
 STILL = ["--model.lr", "1e-12", "--model.pretrained_lr", "1e-12", "--trainer.max_epochs", "1"]
 
@@ -70,4 +70,4 @@ def test_the_text_network_is_kept_and_stored_under_its_own_name(
     cli("fit", kind, *flags, "--trainer.max_epochs", "2", "--resume")
     for stored in ("new", "new/last.ckpt"):
         model = ss.load(stored).module
-        assert (model.options[option], model.spec["text"]["config"]["model_type"]) == (backbones[kept], kept)
+        assert (model.hparams[option], model.spec.text["config"]["model_type"]) == (backbones[kept], kept)

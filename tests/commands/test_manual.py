@@ -13,8 +13,8 @@ from PIL import Image
 
 import helpers
 import sarcasm_suite as ss
-from sarcasm_suite import config
-from sarcasm_suite.data import downloads
+from sarcasm_suite.datasets import DATA_SETS, DataSet
+from sarcasm_suite.training import config
 
 PAGES = [helpers.ROOT / "README.md", helpers.ROOT / "CONTRIBUTING.md", *sorted(helpers.ROOT.glob("docs/*.md"))]
 
@@ -36,7 +36,7 @@ def test_the_readme_s_commands_and_examples(cli, backbones, dialogues, monkeypat
     short = {"limit_train_batches": 1, "limit_val_batches": 1}
     monkeypatch.setattr(config, "_TRAINER_DEFAULTS", config._TRAINER_DEFAULTS | short)
     monkeypatch.setattr("sarcasm_suite.features.survey.has_espeak", lambda: False)
-    monkeypatch.setitem(downloads.DATA_SETS, "wits", downloads.DataSet("", {}, "Already here."))
+    monkeypatch.setitem(DATA_SETS, "wits", DataSet("", {}, "Already here."))
     shutil.copytree(dialogues.parent, "data/wits")
     Path("chats.csv").write_text(blocks(PAGES[0], "csv")[0])
     Image.new("RGB", (90, 60), "gray").save("photo.jpg")

@@ -13,7 +13,7 @@ import torch
 import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.cli.main import COMMANDS
-from sarcasm_suite.runs import Run
+from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.training.callbacks import StepSeeds
 
 
@@ -101,7 +101,7 @@ trainer = pl.Trainer(accelerator="cpu", devices=2, logger=False)
 for run, root in zip(sys.argv[1::2], sys.argv[2::2]):
     model = ss.load(run).module
     trainer.test(model, datamodule=model.DATA(root, eval_batch_size=1))
-    ss.write(model.predictions, f"{model.KIND}-{trainer.global_rank}.jsonl")
+    ss.write(model.predictions, f"{model.FAMILY}-{trainer.global_rank}.jsonl")
 """
 
 
@@ -112,7 +112,7 @@ def test_two_processes_predict_as_one_does(trained, dialogues, posts):
     subprocess.run([sys.executable, "two.py", *arguments], check=True, timeout=240, capture_output=True)
     for task, root in runs.items():
         model = ss.load(trained(task)).module
-        kind = model.KIND
+        kind = model.FAMILY
         helpers.trainer().test(model, datamodule=model.DATA(root, eval_batch_size=1), verbose=False)
         ss.write(model.predictions, "one.jsonl")
         one, first, second = (helpers.read_lines(Path(f"{name}.jsonl")) for name in ("one", f"{kind}-0", f"{kind}-1"))

@@ -6,18 +6,18 @@ import os
 import shutil
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
+import timm
 import torch
 import yaml
 
 import helpers
 import sarcasm_suite as ss
-from sarcasm_suite.config import recipes
 from sarcasm_suite.moses import MOSES
-from sarcasm_suite.runs import Run
-from sarcasm_suite.training import model_folder
+from sarcasm_suite.storage import model_folder
+from sarcasm_suite.storage.runs import Run
+from sarcasm_suite.training.config import recipes
 
 RECIPES = [(kind, name) for kind in ("moses", "msti", "affect") for name in recipes(kind)]
 
@@ -25,6 +25,19 @@ RECIPES = [(kind, name) for kind in ("moses", "msti", "affect") for name in reci
 @pytest.fixture
 def copy(trained):
     return lambda task="moses": shutil.copytree(trained(task), Path("run"))
+
+
+@pytest.mark.parametrize(("kind", "name"), RECIPES)
+def test_every_recipe_names_networks_that_exist(cli, kind, name):
+    options = yaml.safe_load(cli("fit", kind, "--config", name, "--print_config").out)["model"]
+    {"moses": ss.MOSES, "msti": ss.MSTI, "affect": ss.AffectClassifier}[kind](**options)
+    if kind == "moses":
+        assert helpers.HUB_MODELS[options["backbone"]] in ("bart", "mbart")
+        assert options["features"]["video_encoder"] in timm.list_pretrained()
+    else:
+        assert helpers.HUB_MODELS[options["text_encoder"]] in ("bert", "roberta")
+    if kind == "msti" and options["backbone"] not in timm.list_pretrained():
+        assert helpers.HUB_MODELS[options["backbone"]] == "dinov2"
 
 
 @pytest.mark.parametrize(("kind", "name"), RECIPES)
@@ -142,7 +155,7 @@ def test_text_can_t_drive_the_terminal(cli, trained, monkeypatch):
         ("fit moses --data.batch_size 0", "batch_size must be above 0"),
         ("fit moses --model.freeze_text 6", "freeze_text is a share from 0 to 1, not 6"),
         ("fit affect --model.warmup 500", "warmup is a share from 0 to 1, not 500"),
-        ("fit msti --model.dropout -0.1", "dropout is a share from 0 to 1, not -0.1"),
+        ("fit msti --model.dropout -0.1", "dropout must be below 1 and at least 0, not -0.1"),
         ("fit msti --model.feature_dropout 1", "feature_dropout must be below 1"),
         ("fit moses --model.modality_dropout 1", "modality_dropout must be below 1"),
         ("fit affect --model.dropout 1", "dropout must be below 1"),
@@ -293,7 +306,6 @@ def test_predict_holds_only_a_window_of_records(trained):
 
 
 def test_short_epochs_still_show_progress_in_a_log(cli, tiny, monkeypatch):
-    clock = SimpleNamespace(monotonic=itertools.count(step=2).__next__)  # an epoch's 4 batches take 10 of its seconds
-    monkeypatch.setattr("sarcasm_suite._notices.time", clock)
+    monkeypatch.setattr("tqdm.std.time", itertools.count(step=2).__next__)  # an epoch's 4 batches take 8 seconds
     told = cli("fit", "affect", *tiny("affect", trainer__max_epochs=6, trainer__check_val_every_n_epoch=6)).err
     assert 2 <= told.count("(loss ") <= 3

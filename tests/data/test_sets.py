@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import statistics
 from collections import Counter
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from hypothesis import strategies as st
 
 import helpers
 import sarcasm_suite as ss
-from sarcasm_suite.data import downloads, sample
+from sarcasm_suite.data import sample
 from sarcasm_suite.data.affect_set import build_sarcasm_set
 from sarcasm_suite.data.batching import LengthSampler
 from sarcasm_suite.data.splits import make_splits
+from sarcasm_suite.datasets import DATA_SETS, DataSet
 
 CONTENT = b"x" * 5000
 
@@ -25,7 +27,7 @@ def served(monkeypatch):
 
     def point(url):
         files = {"a b/train.json": hashlib.sha256(CONTENT).hexdigest()}
-        monkeypatch.setitem(downloads.DATA_SETS, "wits", downloads.DataSet(url, files, "A note on terms."))
+        monkeypatch.setitem(DATA_SETS, "wits", DataSet(url, files, "A note on terms."))
 
     return point
 
@@ -114,9 +116,14 @@ def test_a_token_budget_shrinks_the_batches_of_long_texts_alone():
 
 def test_the_built_sarcasm_set_has_no_shortcuts():
     rng = random.Random(0)
+
+    def turn(number):  # neither the speaker, the spelling nor the number tells the classes apart
+        return rng.choice("AB"), rng.choice(["Line {}!", "line {}"]).format(number)
+
+    sarcastic = rng.sample(range(500), 140)
     source = [
         ss.Dialogue(
-            [*(("A", f"Line {rng.randrange(500)}!") for _ in range(rng.randrange(6))), ("B", f"line {n % 140}")],
+            [*(turn(rng.randrange(500)) for _ in range(rng.randrange(6))), turn(sarcastic[n % 140])],
             **{"split": ["train", "train", "val", "test"][n % 4], "explanation": "x", "target": "A", "start": 1.0},
         )
         for n in range(150)
@@ -125,7 +132,11 @@ def test_the_built_sarcasm_set_has_no_shortcuts():
     assert built == build_sarcasm_set(source, seed=1) != build_sarcasm_set(source, seed=2)
     numbers = [int(each.turns[-1].text.strip("Lline !")) for each in built]
     assert len(set(numbers)) == len(built) > 200
-    assert [each.labels["sarcasm"] for each in built] == [number < 140 for number in numbers]
+    labels = [each.labels["sarcasm"] for each in built]
+    assert labels == [number in sarcastic for number in numbers]
+    speakers, spellings = zip(*((r.turns[-1].speaker == "A", "!" in r.turns[-1].text) for r in built), strict=True)
+    for clue in (speakers, spellings, numbers, range(len(built))):
+        assert abs(statistics.correlation(clue, labels)) < 0.2
     assert {name for each in built for name in each.to_dict()} == {"id", "split", "turns", "labels"}
     shapes = [Counter((r.split, len(r.turns)) for r in built if r.labels["sarcasm"] == label) for label in (0, 1)]
     assert shapes[0] == shapes[1]

@@ -249,7 +249,7 @@ def test_a_table_saved_again_by_a_spreadsheet():
         ("figlang", FIGLANG.format("reddit_training"), '"SARCASM"', "SARCASM", "line 1, id reddit-train-1: not valid"),
         ("flute", "sarcasm_test.jsonl", ', "label": "Entailment"', "", "line 2, id test-2: it has no label"),
         ("replies", "CSC_dev.json", '"5"', '"9"', "record 1, id csc-8: its annotations"),
-        ("sarcasm-v2", "GEN-sarc-notsarc.csv", 'is."', "is.", "line 2: a quote is unmatched"),
+        ("sarcasm-v2", "GEN-sarc-notsarc.csv", 'is."', "is.", "line 2: a quotation mark is unbalanced"),
         ("mmsd2", "train.json", "}]", "}, {", "line 1: not valid JSON"),
         ("tweeteval-irony", "val_labels.txt", "0\n", "", "has 1, so the labels can't be matched"),
         ("tweeteval-irony", "val_labels.txt", "0\n", "7\n", "line 2, id val-2: its label is '7'"),

@@ -52,7 +52,7 @@ def test_meteor_is_renamed_without_wordnet(monkeypatch, caplog):
     scores = ss.score(explained("mocks the cooking"), explained("mocked the cooking"))
     assert "meteor" not in scores and "meteor" not in scores["published"] and "nltk.downloader wordnet" in caplog.text
     assert scores["meteor_no_synonyms"] == pytest.approx(100 * (1 - 0.5 / 27))
-    monkeypatch.setattr(explanations, "find_wordnet", explanations._NoSynonyms)
+    monkeypatch.setattr(explanations, "find_wordnet", lambda: explanations._NO_SYNONYMS)
     assert "meteor" in plain_scores(explained("a"), explained("a"))
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sarcasm_suite.config import recipes
 from sarcasm_suite.evaluation import intervals
+from sarcasm_suite.training.config import recipes
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from safetensors.numpy import save_file
 
 import helpers
 import sarcasm_suite as ss
-from sarcasm_suite.data import limits
+from sarcasm_suite._utils import limits
 from sarcasm_suite.data.sample.dialogues import write_clip
 from sarcasm_suite.features import media
 from sarcasm_suite.features.cache import Shelf

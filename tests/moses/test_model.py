@@ -9,10 +9,10 @@ from transformers.modeling_outputs import BaseModelOutput
 import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.moses import MAF, decoding
-from sarcasm_suite.moses.consensus import most_agreed
 from sarcasm_suite.moses.decoder_step import DecoderStep
+from sarcasm_suite.moses.decoding import most_agreed
 from sarcasm_suite.moses.fusion import FUSIONS
-from sarcasm_suite.training.linear import FastLinears
+from sarcasm_suite.nn.linear import FastLinears
 
 needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 
@@ -154,7 +154,7 @@ def test_samples_follow_the_model_s_chances_and_don_t_depend_on_their_batch(buil
 @pytest.mark.parametrize("vnni", [False, True])
 @pytest.mark.parametrize(("precision", "tolerance"), [("32", 1e-5), ("bf16", 0.03), ("int8", 0.03)])
 def test_fast_linear_layers_follow_their_weights(precision, tolerance, vnni, monkeypatch):
-    monkeypatch.setattr("sarcasm_suite.training.linear._has_vnni", lambda: vnni)
+    monkeypatch.setattr("sarcasm_suite.nn.linear._has_vnni", lambda: vnni)
     torch.manual_seed(0)
     layer, inputs, fast = torch.nn.Linear(64, 24), torch.randn(2, 3, 64), FastLinears(precision)
     with torch.no_grad():
@@ -235,7 +235,7 @@ def test_pretrained_and_new_weights_have_their_own_rates_and_warm_up(built, dial
     rates = {id(w): group["initial_lr"] for group in trainer.optimizers[0].param_groups for w in group["params"]}
     assert all(rates[id(w)] == (1e-5 if n.startswith("bart") else 1e-2) for n, w in model.network.named_parameters())
     factor = trainer.lr_scheduler_configs[0].scheduler.lr_lambdas[0]
-    assert [factor(step) for step in (0, 3, 4, 6, 8)] == [0.25, 1, 1, 0.5, 0]
+    assert [factor(step) for step in (0, 3, 4, 6, 8)] == [0, 0.75, 1, 0.5, 0]
 
 
 class Mine(MAF):
@@ -272,7 +272,7 @@ def test_consensus_is_the_same_alone_as_in_a_batch(built):
     explainer = open_gates(model).predictor()
     together = [each.explanation for each in explainer.predict(records[:3])]
     assert together == [explainer.explain(each).explanation for each in records[:3]]
-    model.options.consensus = 0
+    model.hparams.consensus = 0
     assert together != [each.explanation for each in explainer.predict(records[:3])]
     with pytest.raises(ss.SarcasmError, match="a number of samples"):
         ss.MOSES(consensus=True)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import sarcasm_suite as ss
 from sarcasm_suite.msti import B2M, M2N, MCE, BiLSTMCRF, Head, LinearTagger
-from sarcasm_suite.msti.anchors import YOLO_SIZES, Anchors, GoldBoxes, fit_sizes, vote
+from sarcasm_suite.msti.detectors.anchors import YOLO_SIZES, Anchors, GoldBoxes, fit_sizes, vote
 from sarcasm_suite.msti.words import BEGIN, INSIDE, OUTSIDE, split_words, to_spans, to_tags
 
 

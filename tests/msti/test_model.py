@@ -8,8 +8,8 @@ from PIL import Image
 
 import helpers
 import sarcasm_suite as ss
-from sarcasm_suite.config import Request, resolve
 from sarcasm_suite.metrics.boxes import match
+from sarcasm_suite.training.config import Request, resolve
 
 
 @pytest.fixture
@@ -27,12 +27,13 @@ def built(backbones, posts):
 @pytest.mark.parametrize(
     ("options", "parts"),
     [
-        ({}, "encoder backbone project mce tagger b2m m2n neck head"),
-        ({"skip_connections": False, "width": None}, "encoder backbone mce tagger b2m m2n neck head"),
+        ({}, "encoder backbone project mce tagger b2m m2n detector"),
+        ({"skip_connections": False, "width": None}, "encoder backbone mce tagger b2m m2n detector"),
         ({"use_image": False}, "encoder project mce tagger"),
         ({"use_image": False, "width": None, "mce_layers": 0, "lstm_layers": 0}, "encoder tagger"),
-        ({"use_text": False}, "backbone neck head"),
-        ({"text_loss_weight": 0}, "encoder backbone project mce b2m m2n neck head"),
+        ({"film": True}, "encoder backbone project mce tagger b2m m2n film detector"),
+        ({"use_text": False}, "backbone detector"),
+        ({"text_loss_weight": 0}, "encoder backbone project mce b2m m2n detector"),
         ({"box_loss_weight": 0}, "encoder backbone project mce tagger b2m"),
         ({"use_image": False, "tagger": "linear", "mce_layers": 0, "width": None}, "encoder tagger"),
     ],
@@ -62,7 +63,8 @@ def test_the_paper_recipe_takes_a_step_at_608_px(backbones, posts, backbone, cha
     assert first.isfinite().all() and not torch.equal(first, before)
 
 
-def test_only_the_text_can_say_which_shape_is_the_target(backbones):
+@pytest.mark.parametrize("seed", range(3))
+def test_only_the_text_can_say_which_shape_is_the_target(backbones, seed):
     rng, records = random.Random(0), []
     for n in range(162):
         picture, boxes = Image.new("RGB", (224, 224), "white"), {}
@@ -76,10 +78,10 @@ def test_only_the_text_can_say_which_shape_is_the_target(backbones):
             ss.Post(f"Lovely {colour}", picture=picture, split=split, targets=targets, boxes=[ss.Box(boxes[colour])])
         )
 
-    def train(use_text, epochs, seed):
+    def train(use_text, epochs):
         torch.manual_seed(seed)
         options = {"use_text": use_text, "augment": False, "freeze_backbone": True, "anchors": "yolo", "neck_width": 8}
-        options |= {"lr": 1e-2, "pretrained_lr": 3e-3, "dropout": 0.0}
+        options |= {"lr": 1e-2, "pretrained_lr": 3e-3, "dropout": 0.0, "film": True}
         options["text_loss_weight"] = 0.1  # to the tagger all colours are alike, which slows the detector's learning
         model = ss.MSTI(**helpers.tiny_options("msti", backbones) | options)
         data = ss.PostDataModule.from_records(records, batch_size=6)
@@ -92,13 +94,11 @@ def test_only_the_text_can_say_which_shape_is_the_target(backbones):
         pairs = zip(identifier.predict(posts), posts, strict=True)
         return np.mean([match(ours.boxes[:1], gold.boxes) for ours, gold in pairs])
 
-    # From about half of its random starts, so small a network confuses two colours. Validation chooses the start.
-    val, test = records[96:126], records[126:]
-    starts = (train(True, 14, seed) for seed in range(10))
-    chosen = next((each for each in starts if found(each, val) >= 0.95), None)
-    assert chosen is not None and found(chosen, test) >= 0.85
-    assert [each.targets[0].text for each in chosen.predict(test)] == [each.targets[0].text for each in test]
-    assert 0.1 < found(train(False, 5, 0), test) <= 0.55  # it finds shapes, but can only guess which
+    test, model = records[126:], train(True, 8)
+    assert found(model, test) >= 0.85
+    assert [each.targets[0].text for each in model.predict(test)] == [each.targets[0].text for each in test]
+    if seed == 0:
+        assert 0.1 < found(train(False, 5), test) <= 0.55  # it finds shapes, but can only guess which
 
 
 def test_a_post_is_the_same_alone_and_in_a_batch(built):
@@ -110,9 +110,7 @@ def test_a_post_is_the_same_alone_and_in_a_batch(built):
         torch.testing.assert_close(
             together.emissions[row, : own.emissions.shape[1]], own.emissions[0], atol=1e-5, rtol=0
         )
-    torch.testing.assert_close(
-        together.anchors, torch.cat([each.anchors for each in alone if each.anchors is not None])
-    )
+    torch.testing.assert_close(together.boxes, torch.cat([each.boxes for each in alone if each.boxes is not None]))
 
 
 def test_boxes_go_through_resizing_and_back_to_the_picture_s_pixels(built, monkeypatch):
@@ -122,7 +120,7 @@ def test_boxes_go_through_resizing_and_back_to_the_picture_s_pixels(built, monke
     )
     shares = replace(model.collator(training=True), augment=False)([post]).gold.boxes.corners[0]
     assert shares.tolist() == [pytest.approx([0.1, 0.1, 0.7, 0.8])]  # the box with no area is left out
-    monkeypatch.setattr(model.network.anchors, "detect", lambda *_: [torch.column_stack([shares, torch.ones(1)])])
+    monkeypatch.setattr(model.network.detector, "detect", lambda *_: [torch.column_stack([shares, torch.ones(1)])])
     assert model.predictor().identify(post).boxes == [ss.Box((100, 30, 700, 240), 1.0)]
 
 
@@ -170,7 +168,7 @@ def test_without_pictures_the_text_side_trains_and_says_so(built, posts, caplog)
 
 def test_what_isn_t_annotated_gets_no_loss(built):
     model, records = built(augment=False)
-    for blank, silent, heard in (({"targets": None}, "tagger", "head"), ({"boxes": None}, "head", "tagger")):
+    for blank, silent, heard in (({"targets": None}, "tagger", "detector"), ({"boxes": None}, "detector", "tagger")):
         model.zero_grad()
         model.loss(model.collator(training=True)([replace(each, **blank) for each in records[:2]])).backward()
         assert all(weight.grad is None for weight in model.network.get_submodule(silent).parameters())
@@ -180,7 +178,7 @@ def test_what_isn_t_annotated_gets_no_loss(built):
 def test_bf16_keeps_the_crf_and_box_losses_in_float32(built, monkeypatch):
     model, records = built()
     seen = []
-    for part in (model.network.tagger, model.network.anchors):
+    for part in (model.network.tagger, model.network.detector):
 
         def spy(first, *rest, loss=part.loss):
             seen.append((first.dtype, torch.is_autocast_enabled("cpu")))

@@ -8,12 +8,18 @@ from pathlib import Path
 
 import pytest
 import torch
+import transformers
 
 import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.data import sample
 
 pytestmark = pytest.mark.real
+
+
+@pytest.mark.parametrize("name", [name for name, family in helpers.HUB_MODELS.items() if family != "mbart"])
+def test_the_recipes_networks_are_on_the_hub(name):
+    assert transformers.AutoConfig.from_pretrained(name).model_type == helpers.HUB_MODELS[name]
 
 
 def test_fusion_leaves_pretrained_bart_s_encoding_nearly_as_it_was():

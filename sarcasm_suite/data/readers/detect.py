@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.data import values
 from sarcasm_suite.data.readers import json_files, msti, public_sets, rows, tables, transcript
 from sarcasm_suite.data.readers.entry import Entry, Source
-from sarcasm_suite.data.readers.text_files import TextFile
 from sarcasm_suite.errors import SarcasmError, some
 
 _DATA_SUFFIXES = {"", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx"}

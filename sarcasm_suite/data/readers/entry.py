@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from sarcasm_suite.data.records import Kind
 from sarcasm_suite.datasets import CONTEXT_TURNS as CONTEXT_TURNS
+from sarcasm_suite.datasets import Entry as Entry
 from sarcasm_suite.datasets import Layout
 
 
@@ -27,11 +27,3 @@ class Source:
 
     def line(self, number: int) -> str:
         return f"{self.name}, line {number}"
-
-
-class Entry(NamedTuple):
-    """One record's fields under our names, or the fault that kept them from being read."""
-
-    where: str
-    fields: dict[str, Any]
-    fault: str | None = None

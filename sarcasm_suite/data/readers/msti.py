@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from sarcasm_suite._utils.text_files import TextFile, open_archive
 from sarcasm_suite.data import values
 from sarcasm_suite.data.readers.entry import Entry, Source
-from sarcasm_suite.data.readers.text_files import TextFile, open_archive
 from sarcasm_suite.errors import SarcasmError
 
 TEXT_FOLDER, BOX_FOLDER, PICTURE_FOLDER = "Textual target labels", "Visual target labels", "images"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.data.readers.entry import Entry, Source
-from sarcasm_suite.data.readers.text_files import TextFile
 from sarcasm_suite.datasets import DATA_SETS, DataSet, Layout
 from sarcasm_suite.errors import SarcasmError
 

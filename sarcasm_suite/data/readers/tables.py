@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from sarcasm_suite.data import limits, names
+from sarcasm_suite._utils import limits
+from sarcasm_suite._utils.text_files import TextFile, open_archive
+from sarcasm_suite.data import names
 from sarcasm_suite.data.readers.entry import Source
-from sarcasm_suite.data.readers.text_files import TextFile, open_archive
 from sarcasm_suite.errors import SarcasmError, some
 
 FORMULA = re.compile(r"'*[=+\-@\t\r]")  # cells that we write to CSV with an apostrophe in front
@@ -45,10 +46,10 @@ def open_delimited(source: Source, file: TextFile, says_table: bool) -> Table | 
     (header, separator), titled = readings[top], any(map(str.strip, lines[:top]))
     if titled and not says_table and _header_strength(header, source) < 2:
         return None  # a line of prose that happens to hold a word such as "post"
-    quoted = separator != "\t" or _quotes_are_markup(file, source, top)
+    quoting = csv.QUOTE_MINIMAL if separator != "\t" or _quotes_are_markup(file, top) else csv.QUOTE_NONE
 
     def rows() -> Iterator[_Row]:
-        for number, cells in _parse(file, source, separator, top, quoted):
+        for number, cells in file.csv_rows(separator, top, quoting=quoting, skipinitialspace=True):
             yield number, [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
 
     return _table(rows, source)
@@ -121,34 +122,10 @@ def _table(rows: Callable[[], Iterator[_Row]], source: Source) -> Table:
     return Table([matched[name] for name in given], body)
 
 
-def _parse(file: TextFile, source: Source, separator: str, skip: int, quoted: bool) -> Iterator[_Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.RECORD_CHARACTERS))
-    reader = csv.reader(
-        islice(file.lines(), skip, None),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
-    )
-    start = skip + 1
-    try:
-        for cells in reader:
-            yield start, cells
-            start = skip + reader.line_num + 1
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise SarcasmError(
-                f"{source.line(start)}: over the limit of {limits.RECORD_CHARACTERS:,} characters."
-            ) from None
-        raise SarcasmError(
-            f'{source.line(start)}: a quotation mark is unbalanced ({error}). Inside a quoted cell, write " as "".'
-        ) from None
-
-
-def _quotes_are_markup(file: TextFile, source: Source, skip: int) -> bool:
+def _quotes_are_markup(file: TextFile, skip: int) -> bool:
     """Spreadsheets quote the cells of a TSV; scripts don't, and their quotation marks are text."""
     try:
-        rows = _parse(file, source, "\t", skip, quoted=True)
+        rows = file.csv_rows("\t", skip, skipinitialspace=True)
         swallows_rows = any("\n" in cell and "\t" in cell for _, cells in rows for cell in cells)
     except SarcasmError:
         return False

@@ -6,7 +6,7 @@ from itertools import islice
 
 from sarcasm_suite.data.names import is_ours
 from sarcasm_suite.data.readers.entry import Entry, Source
-from sarcasm_suite.data.readers.transcript import split_speaker
+from sarcasm_suite.data.turns import split_speaker
 from sarcasm_suite.errors import SarcasmError, some
 
 _ROWS_LOOKED_AT = 50

@@ -6,11 +6,11 @@ The package holds its script. The files, with their pictures and clips, are made
 from pathlib import Path
 from typing import Any
 
-from sarcasm_suite._files import cache_home, digest, file_digest, new_folder
+from sarcasm_suite._utils.files import cache_home, digest, file_digest, new_folder
 from sarcasm_suite.data.records import Kind
+from sarcasm_suite.data.splits import by_split
+from sarcasm_suite.data.writing import write
 from sarcasm_suite.errors import SarcasmError
-
-ORIGIN = {"origin": "model-written"}
 
 
 def folder(kind: Kind) -> Path:
@@ -19,8 +19,6 @@ def folder(kind: Kind) -> Path:
     target = cache_home() / "sample" / f"{kind}-{digest([file_digest(path) for path in script])[:12]}"
     if not target.is_dir():
         from sarcasm_suite.data.sample import dialogues, posts
-        from sarcasm_suite.data.splits import by_split
-        from sarcasm_suite.data.writing import write
 
         try:
             with new_folder(target) as staging:

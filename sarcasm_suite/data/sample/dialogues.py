@@ -11,7 +11,6 @@ import yaml
 from PIL import Image, ImageDraw
 
 from sarcasm_suite.data.records import Dialogue, Turn
-from sarcasm_suite.data.sample import ORIGIN
 
 # For each way of answering: sarcasm, humour, emotion; and its clip's pitch slope and smile.
 _ANSWERS = {
@@ -43,7 +42,7 @@ def make(folder: Path) -> list[Dialogue]:
             target=turns[0].speaker if meaning else None,
             labels=dict(zip(("sarcasm", "humour", "emotion"), _ANSWERS[answer][:3], strict=True)),
             video=folder / "clips" / f"{answer}.mp4" if rng.random() < _SHARE_WITH_CLIP else None,
-            extra=ORIGIN,
+            extra={"origin": "model-written"},
         )
         for number, (turns, answer, meaning) in enumerate(drafts, 1)
     ]

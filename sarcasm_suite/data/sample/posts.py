@@ -6,7 +6,6 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from sarcasm_suite.data.records import Box, Label, Post, Span
-from sarcasm_suite.data.sample import ORIGIN
 
 # Each thing: what posts call it, what they say of it, and its shapes on a square of side 100.
 _THINGS = {
@@ -86,7 +85,7 @@ def make(folder: Path) -> list[Post]:
                 targets=targets,
                 boxes=mocked,
                 labels=labels,
-                extra=ORIGIN,
+                extra={"origin": "model-written"},
             )
         )
     return posts

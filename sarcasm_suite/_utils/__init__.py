@@ -1,0 +1,1 @@
+"""Helpers with nothing of sarcasm in them."""

@@ -1,0 +1,38 @@
+"""The classifier's options, and what it learns of its data."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, TypeAlias, get_args
+
+from sarcasm_suite.core import Options, Spec, option
+from sarcasm_suite.data import Label
+from sarcasm_suite.data.names import task_name
+from sarcasm_suite.data.values import label
+from sarcasm_suite.errors import at_least, require_dropout, unknown
+
+Setup: TypeAlias = Literal["none", "train", "both"]
+
+
+@dataclass(frozen=True)
+class AffectOptions(Options):
+    text_encoder: str = option("FacebookAI/roberta-base", "A transformers encoder: a name on the hub, or a folder.")
+    _: KW_ONLY
+    task: str = option("sarcasm", "The key of the records' labels to learn: sarcasm, humour, emotion or your own.")
+    classes: list[int | str] | None = option(None, "Use only the records of these classes. By default, all.")
+    explanations: Setup = option("none", "When it reads a generated explanation: never, in training only, or always.")
+    max_tokens: int = option(256, "A longer input loses its oldest turns.", at_least(16))
+    context_turns: int | None = option(None, "The most turns before the last. By default, all that fit.", at_least(0))
+    class_weights: bool = option(False, "Weigh each class by the inverse of its share. Calibration undoes the skew.")
+    dropout: float = option(0.1, "Dropout before the output layer.", require_dropout)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._normalise(task=task_name(self.task), classes=self.classes and [label(each) for each in self.classes])
+        if self.explanations not in get_args(Setup):
+            raise unknown("setup of explanations", self.explanations, get_args(Setup))
+
+
+@dataclass(kw_only=True)
+class AffectSpec(Spec):
+    classes: list[Label]
+    class_counts: list[int]  # in the training split
+    explainer: dict[str, Any] | None = None  # its path, kind and fingerprint, and how much it recites

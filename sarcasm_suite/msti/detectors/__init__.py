@@ -1,0 +1,1 @@
+"""What finds boxes in a picture: one file for each ``Detector``."""

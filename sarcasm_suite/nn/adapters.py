@@ -1,0 +1,71 @@
+"""LoRA (Hu et al., ICLR 2022) through peft: a frozen text network learns a low-rank change to each linear layer."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_GAIN = 2  # α / r. Stored adapters depend on it
+
+
+def inject(model: Any, rank: int) -> None:
+    """Give an adapter to every linear layer that would be trained, and freeze the rest."""
+    from peft import LoraConfig, inject_adapter_in_model
+
+    vocabulary = model.get_output_embeddings()  # tied to the input embeddings
+    names = [
+        name
+        for name, layer in model.named_modules()
+        if isinstance(layer, nn.Linear) and layer.weight.requires_grad and layer is not vocabulary
+    ]
+    inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=_GAIN * rank, target_modules=names), model)
+    for _, layer in adapted(model):
+        layer.cast_input_dtype_enabled = False  # under autocast, peft would copy each input to float32 and back
+
+
+def is_adapted(layer: nn.Module) -> bool:
+    return hasattr(layer, "base_layer")
+
+
+def adapted(network: nn.Module) -> Iterator[tuple[str, Any]]:
+    """The layers that have an adapter, by name."""
+    return ((name, layer) for name, layer in network.named_modules() if is_adapted(layer))
+
+
+def is_adapter_weight(name: str) -> bool:
+    return ".lora_" in name
+
+
+def plain_name(name: str) -> str:
+    """A weight's name in a network without adapters."""
+    return name.replace(".base_layer.", ".")
+
+
+def effective_weight(layer: Any) -> Tensor:
+    """W + BA, or W for a plain layer."""
+    with torch.autocast(layer.weight.device.type, enabled=False):
+        return layer.weight + layer.get_delta_weight("default") if is_adapted(layer) else layer.weight
+
+
+def merged_state(network: nn.Module) -> dict[str, Tensor]:
+    """The state that ``merge`` would leave, without changing the network."""
+    state = network.state_dict(keep_vars=True)
+    state |= {f"{name}.base_layer.weight": effective_weight(layer).detach() for name, layer in adapted(network)}
+    return {plain_name(name): tensor for name, tensor in state.items() if not is_adapter_weight(name)}
+
+
+def merge(network: nn.Module) -> None:
+    """Add each adapter to its layer and remove it, so that it costs nothing in prediction."""
+    for name, layer in list(adapted(network)):
+        layer.merge()
+        network.set_submodule(name, layer.get_base_layer())
+    for part in network.modules():
+        vars(part).pop("peft_config", None)
+
+
+def own_state(network: nn.Module, base: nn.Module | None) -> dict[str, Tensor]:
+    """The network's state, without what the pretrained ``base`` within it provides."""
+    theirs = base.state_dict(keep_vars=True) if base else {}
+    provided = {id(tensor) for name, tensor in theirs.items() if not is_adapter_weight(name)}
+    return {name: tensor for name, tensor in network.state_dict(keep_vars=True).items() if id(tensor) not in provided}

@@ -1,0 +1,66 @@
+"""The pretrained network that an adapter was trained on: how it is recognised, and fetched again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypedDict
+
+import tokenizers
+import torch
+from torch import nn
+
+from sarcasm_suite._utils.files import digest
+from sarcasm_suite._utils.hub import HubError, is_at_hand
+from sarcasm_suite._utils.notices import log, size_text
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.nn.adapters import is_adapter_weight
+
+
+class Base(TypedDict):
+    """What a model stores in place of the network's weights and tokenizer: two digests, and where to get them."""
+
+    name: str
+    bytes: int
+    weights: str
+    vocabulary: str
+
+
+def describe_base(name: str, network: nn.Module, tokenizer: str) -> Base:
+    weights = [weight.detach() for key, weight in network.named_parameters() if not is_adapter_weight(key)]
+    # Sums of the bits are exact, several times quicker than a hash, and don't depend on transformers' names.
+    sums = sorted(int(weight.contiguous().view(torch.int32).numpy().sum(dtype="int64")) for weight in weights)
+    return {
+        "name": str(Path(name).absolute()) if Path(name).is_dir() else name,
+        "bytes": sum(weight.nbytes for weight in weights),
+        "weights": digest(sums)[:16],
+        "vocabulary": digest(tokenizers.Tokenizer.from_str(tokenizer).get_vocab())[:16],
+    }
+
+
+def check_base(base: Base, network: nn.Module, tokenizer: str) -> None:
+    found = describe_base(base["name"], network, tokenizer)
+    if changed := [part for part in ("weights", "vocabulary") if found.get(part) != base.get(part)]:
+        raise SarcasmError(
+            f"{base['name']} differs in its {' and '.join(changed)} from the one that this model was trained on, so "
+            "the answers would be wrong. Restore that one or, if its download is damaged, remove it from the cache."
+        )
+
+
+@contextmanager
+def fetching_base(base: Base, source: object) -> Iterator[None]:
+    """Say what has to be downloaded for ``source``, and how to get it if that fails."""
+    name, size = base["name"], size_text(base["bytes"])
+    if Path(name).is_absolute() and not Path(name).is_dir():
+        raise SarcasmError(f"{source} is an adapter for the network in {name}, which is gone. Put it back.")
+    if is_at_hand(name):
+        yield
+        return
+    log.warning(f"Downloading {name} ({size}) from the Hugging Face hub, once. {source} is built on it.")
+    try:
+        yield
+    except HubError as error:
+        raise HubError(
+            f"{source} needs {name} ({size}), which can't be fetched from the Hugging Face hub. On a connected "
+            f"machine, run `hf download {name} config.json model.safetensors tokenizer.json vocab.json merges.txt` "
+            f"and copy its cache (HF_HOME), or `sarcasm export {source} --format folder --out DIR` and copy DIR."
+        ) from error

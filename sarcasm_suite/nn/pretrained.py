@@ -1,0 +1,168 @@
+"""A transformers model and its tokenizer, described by plain JSON values so that they can be rebuilt offline."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
+
+import tokenizers
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers.utils import logging
+
+from sarcasm_suite._utils.hub import fetching, is_at_hand
+from sarcasm_suite.errors import SarcasmError, unknown
+
+# Keys through which a stranger's config could name code or other files.
+_NOT_ARCHITECTURE = ("auto_map", "attn_implementation", "experts_implementation", "quantization_config")
+
+
+class TextDescription(TypedDict):
+    """A model's input is ``prefix + text + suffix``, or ``prefix + first + middle + second + suffix``."""
+
+    config: dict[str, Any]
+    tokenizer: str
+    prefix: list[int]
+    middle: list[int]
+    suffix: list[int]
+    pad: int
+    unknown: int
+
+
+class Pieces(NamedTuple):
+    ids: list[int]
+    offsets: list[tuple[int, int]]
+
+
+class Tokenizer:
+    """Encodes users' text as text: a literal ``</s>`` or ``[SEP]`` never becomes the special token."""
+
+    def __init__(self, description: TextDescription) -> None:
+        self.description = description
+        self._backend = tokenizers.Tokenizer.from_str(description["tokenizer"])
+        self._backend.no_truncation()
+        self._backend.no_padding()
+        self._backend.encode_special_tokens = True
+        self._special = {id for id, token in self._backend.get_added_tokens_decoder().items() if token.special}
+        self.prefix, self.middle, self.suffix = description["prefix"], description["middle"], description["suffix"]
+        self.pad, self.unknown = description["pad"], description["unknown"]
+
+    def pieces(self, text: str) -> Pieces:
+        """Sub-words, with their offsets into ``text``. The first word is encoded like any other."""
+        encoding = self._backend.encode(f" {text}", add_special_tokens=False)
+        ids = [self.unknown if id in self._special else id for id in encoding.ids]
+        return Pieces(ids, [(max(start - 1, 0), max(end - 1, 0)) for start, end in encoding.offsets])
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self._backend.decode(list(ids), skip_special_tokens=True).strip()
+
+    def batch(self, rows: Sequence[Sequence[int]]) -> tuple[torch.Tensor, torch.Tensor]:
+        """[batch, token] ids and the mask of real tokens."""
+        return padded(rows, self.pad), padded([[1] * len(row) for row in rows], 0).bool()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.description,)  # the backend forgets encode_special_tokens when it is pickled
+
+
+def padded(rows: Sequence[Sequence[int]], fill: int) -> torch.Tensor:
+    return pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], batch_first=True, padding_value=fill)
+
+
+def describe_config(name: str) -> dict[str, Any]:
+    if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+        raise SarcasmError(f"The pretrained model's folder {name} doesn't exist.")
+    with fetching(name):
+        return _architecture(AutoConfig.from_pretrained(name, trust_remote_code=False).to_dict())
+
+
+def fetch_tokenizer(name: str) -> Any:
+    with fetching(name):
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, local_files_only=is_at_hand(name))
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise SarcasmError(f"{name} has no fast tokenizer (tokenizer.json), which is needed for offsets into text.")
+    return tokenizer
+
+
+def describe(name: str, overrides: Mapping[str, Any] | None = None) -> TextDescription:
+    """Fetch a model's config and tokenizer, but not its weights."""
+    config, tokenizer = describe_config(name), fetch_tokenizer(name)
+    for key in overrides or {}:
+        if key not in config:
+            raise unknown(f"key of {name}'s config in --model.architecture", key, config)
+    probe = tokenizer.backend_tokenizer.encode("a", "a")
+    own = [index for index, special in enumerate(probe.special_tokens_mask) if not special]
+    first_end, second_start = own[len(own) // 2 - 1] + 1, own[len(own) // 2]
+    return {
+        "config": _architecture(config | dict(overrides or {})),
+        "tokenizer": tokenizer.backend_tokenizer.to_str(),
+        "prefix": probe.ids[: own[0]],
+        "middle": probe.ids[first_end:second_start],
+        "suffix": probe.ids[own[-1] + 1 :],
+        "pad": tokenizer.pad_token_id or 0,
+        "unknown": tokenizer.unk_token_id or 0,
+    }
+
+
+def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | None) -> Any:
+    """The described network, in float32, with a pretrained model's weights or with random ones."""
+    config = AutoConfig.for_model(**_architecture(description["config"]))
+    if config.is_encoder_decoder and auto_class is AutoModel:
+        raise SarcasmError("This model needs a text encoder such as RoBERTa or BERT, not an encoder-decoder.")
+    if weights_from is None:
+        model = auto_class.from_config(config, trust_remote_code=False, dtype=torch.float32)
+    else:
+        with fetching(weights_from), _without_loading_bar():
+            options = {"trust_remote_code": False, "local_files_only": is_at_hand(weights_from)}
+            model = auto_class.from_pretrained(weights_from, config=config, dtype=torch.float32, **options)
+    if getattr(model, "pooler", None) is not None:
+        model.pooler = None  # which nothing here would train
+    return model
+
+
+def freeze_lower(model: Any, share: float) -> None:
+    """Freeze the embeddings and this share of the layers, from the lowest up: in BART, of each of its two stacks."""
+    if not share:
+        model.requires_grad_(True)
+        return
+    if model.config.is_encoder_decoder:
+        stacks = [model.get_encoder().layers, model.get_decoder().layers]
+    else:
+        lists = [each for each in model.modules() if isinstance(each, torch.nn.ModuleList)]
+        stacks = [max(lists, key=len, default=torch.nn.ModuleList())]
+        if len(stacks[0]) != model.config.num_hidden_layers:
+            raise SarcasmError(f"A {model.config.model_type} has no list of separate layers, so none can be frozen.")
+    model.requires_grad_(False)
+    for layers in stacks:
+        layers[round(share * len(layers)) :].requires_grad_(True)
+
+
+def choose_attention(network: torch.nn.Module, device: torch.device, bf16: bool) -> None:
+    """Fused attention, except for bf16 on a CPU, where it is up to 20 times slower on short texts."""
+    for part in network.modules() if device.type == "cpu" and bf16 else ():
+        if isinstance(part, PreTrainedModel):
+            part.set_attn_implementation("eager")
+
+
+def window(description: Mapping[str, Any], wanted: int) -> int:
+    """``wanted`` tokens, or as many as the model has positions for. RoBERTa reserves two."""
+    return min(wanted, (description["config"].get("max_position_embeddings") or wanted + 2) - 2)
+
+
+@contextmanager
+def _without_loading_bar() -> Iterator[None]:
+    """Hide transformers' bar for reading weights, but not the hub's for downloading them."""
+    previous = logging.set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(previous)
+
+
+def _architecture(config: Mapping[str, Any]) -> dict[str, Any]:
+    dropped = (*_NOT_ARCHITECTURE, "id2label", "label2id", "transformers_version", "task_specific_params")
+    return {
+        key: _architecture(value) if isinstance(value, dict) else value
+        for key, value in config.items()
+        if not str(key).startswith("_") and key not in dropped
+    }

@@ -1,0 +1,80 @@
+"""Generated text for a classifier to read: MOSES's explanation, or the targets that MSTI finds."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sarcasm_suite._utils.files import atomic, cache_home, digest, file_digest
+from sarcasm_suite._utils.notices import log, log_counts, track
+from sarcasm_suite.affect import Classifier
+from sarcasm_suite.core import Explainer, windows
+from sarcasm_suite.data import Broken, Dialogue, Post, Record, as_dialogue
+
+FORMAT_VERSION = 1
+
+
+def warn_if_other(classifier: Classifier[Any], explainer: Explainer) -> None:
+    trained = classifier.spec.explainer
+    if trained and not (explainer.identity or "").startswith(trained["fingerprint"]):
+        log.warning(
+            f"The {classifier.module.task} classifier was trained on another explainer's output ({trained['path']}), "
+            "so its labels may be less accurate."
+        )
+
+
+def hint_of(prediction: Record) -> str:
+    if isinstance(prediction, Post):
+        return "; ".join(span.text for span in prediction.targets or [])
+    return prediction.explanation or ""
+
+
+def for_explainer(explainer: Explainer, record: Record) -> Record:
+    """The record as the kind that this explainer reads."""
+    if explainer.kind == "dialogues":
+        return as_dialogue(record)
+    return record if isinstance(record, Post) else Post(record.turns[-1].text, id=record.id)
+
+
+def with_hints(explainer: Explainer, records: Sequence[Record], skip_invalid: bool = False) -> list[Dialogue | Broken]:
+    """The records as dialogues, each with a generated ``hint``, whatever its class or its own annotations.
+
+    Hints from a stored explainer are cached by the explainer's content and the input.
+    """
+    folder = cache_home() / f"explanations-v{FORMAT_VERSION}" / name if (name := explainer.identity) else None
+    inputs = [for_explainer(explainer, record) for record in records]
+    keys = [_key(each) for each in inputs]
+    hints: dict[str, str | Broken] = {key: text for key in keys if (text := _cached(folder, key)) is not None}
+    missing = {key: each for key, each in zip(keys, inputs, strict=True) if key not in hints}
+    remarks = Counter[str]()
+    for window in windows(track(missing, "Explaining", len(missing))):
+        results = explainer.predict_window([missing[key] for key in window], skip_invalid, remarks)
+        for key, found in zip(window, results, strict=True):
+            hints[key] = found if isinstance(found, Broken) else hint_of(found)
+            if folder and not isinstance(found, Broken):
+                with atomic(folder / key[:2] / key, durable=False) as partial:
+                    partial.write_text(json.dumps(hints[key]), encoding="utf-8")
+    log_counts(remarks)
+    return [
+        replace(hint, id=record.id)
+        if isinstance(hint := hints[key], Broken)
+        else replace(as_dialogue(record), hint=hint)
+        for record, key in zip(records, keys, strict=True)
+    ]
+
+
+def _key(record: Record) -> str:
+    if isinstance(record, Post):
+        picture = record.picture.tobytes().hex() if record.picture else record.image and file_digest(record.image)
+        return digest([record.text, picture])
+    media = [path and file_digest(path) for path in (record.audio, record.video)]
+    return digest([record.turns, media, record.start, record.end, record.end and record.group])
+
+
+def _cached(folder: Path | None, key: str) -> str | None:
+    try:
+        return json.loads((folder / key[:2] / key).read_text(encoding="utf-8")) if folder else None
+    except (OSError, ValueError):
+        return None

@@ -1,0 +1,96 @@
+"""A stored model, ready to predict."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack, overload
+
+from sarcasm_suite._utils.files import AnyPath
+from sarcasm_suite._utils.notices import log
+from sarcasm_suite.affect import AffectClassifier, Classifier
+from sarcasm_suite.core import Access, Precision, Predictor, TaskModule, open_module
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.moses import MOSES, Explainer
+from sarcasm_suite.msti import MSTI, Identifier
+from sarcasm_suite.pipeline.hints import warn_if_other, with_hints
+from sarcasm_suite.storage.runs import Run
+from sarcasm_suite.storage.sources import is_name, locate_model
+
+EXPLAINERS = ("moses", "msti")
+
+
+class Loading(TypedDict, total=False):
+    device: str
+    precision: Precision
+    batch_size: int | None
+    features: AnyPath | None
+    explainer: AnyPath | None
+    trust_code: bool
+    allow_gtts: bool
+
+
+@overload
+def load(source: AnyPath, *, kinds: tuple[Literal["moses"]], **options: Unpack[Loading]) -> Explainer[MOSES]: ...
+@overload
+def load(source: AnyPath, *, kinds: tuple[Literal["msti"]], **options: Unpack[Loading]) -> Identifier[MSTI]: ...
+@overload
+def load(
+    source: AnyPath, *, kinds: tuple[Literal["affect"]], **options: Unpack[Loading]
+) -> Classifier[AffectClassifier]: ...
+@overload
+def load(
+    source: AnyPath, *, kinds: tuple[str, ...] | None = None, **options: Unpack[Loading]
+) -> Predictor[TaskModule[Any, Any]]: ...
+def load(
+    source: AnyPath,
+    *,
+    device: str = "auto",
+    precision: Precision = "32",
+    batch_size: int | None = None,
+    features: AnyPath | None = None,
+    explainer: AnyPath | None = None,
+    kinds: tuple[str, ...] | None = None,
+    trust_code: bool = False,
+    allow_gtts: bool = False,
+) -> Predictor[Any]:
+    """Open a trained model as an ``Explainer``, an ``Identifier`` or a ``Classifier``.
+
+    Example:
+        >>> ss.load("explain-en").explain("Asha: I cooked tonight.\\nRavi: Wonderful, I had missed the fire brigade.")
+
+    Args:
+        source: A run folder, its ``model/``, a ``.ckpt``, a starter's name, or ``hf://owner/name[@revision]``.
+        device: ``auto`` takes a GPU if there is one.
+        precision: ``32``, ``bf16``, or for MOSES on a CPU, ``int8``.
+        batch_size: Records that go through the network at a time.
+        features: The folder that caches features, if not the default one.
+        explainer: For a classifier that reads explanations, where its explainer is now.
+        kinds: Refuse a model of any other kind. With one, a type checker knows which predictor this is.
+        trust_code: Import a class that the model names from outside this package.
+        allow_gtts: Let a model that was trained with gTTS send new words to Google.
+    """
+    module = open_module(source, access := Access(features, trust_code, allow_gtts), kinds)
+    if module.spec.sample:
+        log.warning(f"{source} was trained on the bundled, made-up sample, so it knows little else.")
+    predictor = module.predictor(device=device, precision=precision, batch_size=batch_size)
+    predictor.source = path = locate_model(source).absolute()
+    if isinstance(predictor, Classifier) and (explainer or module.spec.explainer):
+
+        @cache
+        def its_explainer() -> Predictor[Any]:
+            where = explainer or _recorded_explainer(module.spec.explainer["path"], path)
+            warn_if_other(predictor, found := load(where, device=device, kinds=EXPLAINERS, **vars(access)))
+            return found
+
+        predictor.hinter = lambda records: with_hints(its_explainer(), records, skip_invalid=True)
+    return predictor
+
+
+def _recorded_explainer(named: str, classifier: Path) -> AnyPath:
+    """Where the explainer was in training, or a run of that name beside the classifier's."""
+    if is_name(named):
+        return named
+    recorded, here = Path(named), run.folder if (run := Run.around(classifier)) else classifier
+    for path in (recorded, here.parent / recorded.name, here.parent.parent / recorded.name):
+        if path.exists() and path not in (here, classifier):
+            return path
+    raise SarcasmError(f"{here} reads explanations from {recorded}, which is gone. Pass --explainer RUN.")

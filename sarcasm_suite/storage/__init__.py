@@ -1,0 +1,1 @@
+"""Runs, model folders and checkpoints on disk, and their migrations."""

@@ -1,0 +1,89 @@
+"""A RUN argument: a run, a model folder, a checkpoint, a starter's name or an address on the hub."""
+
+import pickle
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from sarcasm_suite import starters
+from sarcasm_suite._utils.files import AnyPath, check_version, digest, file_digest
+from sarcasm_suite._utils.hub import HUB_SCHEME, download_model
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.starters import STARTERS
+from sarcasm_suite.storage import model_folder
+from sarcasm_suite.storage.model_folder import MANIFEST, WEIGHTS
+from sarcasm_suite.storage.runs import Run
+
+
+class Stored(NamedTuple):
+    """A stored model, not yet built. ``name`` is its family or its class, and only a checkpoint has ``state``."""
+
+    path: Path
+    version: int
+    family: str
+    name: str
+    options: dict[str, Any]
+    spec: dict[str, Any]
+    state: dict[str, torch.Tensor] | None
+
+
+def is_name(source: AnyPath) -> bool:
+    """Whether ``source`` is a starter's name or an address on the hub. A path that exists wins."""
+    return (str(source) in STARTERS.values() or str(source).startswith(HUB_SCHEME)) and not Path(source).exists()
+
+
+def reference(source: AnyPath) -> str:
+    """How to name the same model from another working folder."""
+    return str(source if is_name(source) else Path(source).expanduser().absolute())
+
+
+def locate_model(source: AnyPath) -> Path:
+    """The model folder or checkpoint file that ``source`` stands for."""
+    if is_name(source):
+        return download_model(str(source)) if str(source).startswith(HUB_SCHEME) else starters.FOLDER / source
+    path = Path(source).expanduser()
+    if not path.exists():
+        raise SarcasmError(
+            f"{path} doesn't exist. Give a run that `sarcasm fit` trained, hf://owner/name, or a starter: "
+            f"{', '.join(STARTERS.values())}."
+        )
+    if (run := Run(path)).exists() and run.record() and not run.model.is_dir():
+        raise SarcasmError(f"{path} has no model yet. Carry on with `sarcasm fit ... --out {path} --resume`.")
+    if run.model.is_dir():
+        return run.model
+    if not any(each.is_file() for each in (path, path / MANIFEST, path / WEIGHTS)):
+        raise SarcasmError(f"{path} is not a run or a model folder: it has no model.json.")
+    return path
+
+
+def model_files(path: Path) -> list[Path]:
+    """The files that decide what a located model answers."""
+    return [path] if path.is_file() else [path / MANIFEST, path / WEIGHTS]
+
+
+def fingerprint(path: Path) -> str:
+    """Identifies a located model by its content, wherever it has been moved."""
+    return digest([file_digest(file) for file in model_files(path)])[:32]
+
+
+def describe_model(source: AnyPath, families: Collection[str] | None = None) -> Stored:
+    path = locate_model(source)
+    found = model_folder.read_manifest(path) if path.is_dir() else _read_checkpoint(path)
+    family = found["kind"]
+    if families is not None and family not in families:
+        raise SarcasmError(f"{source} is a model of the kind {family}, and {' or '.join(families)} is needed here.")
+    name = found.get("class", family)
+    return Stored(path, found["format_version"], family, name, found["options"], found["spec"], found.get("state"))
+
+
+def _read_checkpoint(path: Path) -> dict[str, Any]:
+    try:
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+        manifest, options = checkpoint[model_folder.CHECKPOINT_KEY], dict(checkpoint["hyper_parameters"])
+    except (pickle.UnpicklingError, RuntimeError, OSError, EOFError, KeyError, TypeError, IndexError):
+        message = f"{path} is cut off, isn't our checkpoint, or holds more than weights and settings."
+        raise SarcasmError(message) from None
+    check_version(path, manifest["format_version"], model_folder.FORMAT_VERSION)
+    return {**manifest, "spec": options.pop("spec"), "options": options, "state": checkpoint["state_dict"]}
