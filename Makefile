@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup espeak test test-real lint demo
+.PHONY: setup espeak test test-real test-lowest lint demo
 
 setup: $(INSTALLED) espeak
 
@@ -28,6 +28,13 @@ test: setup
 DATA ?= data
 test-real: setup
 	SARCASM_TEST_DATA="$(DATA)" $(BIN)/pytest -m real
+
+# The same tests, in an environment of its own, on the lowest versions that pyproject.toml allows.
+test-lowest: espeak
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/python -m pip install --quiet uv
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable ".[dev]"
+	.venv-lowest/bin/pytest -n 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -116,6 +116,12 @@ def reading_flags(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in (given | {"columns": column_names(args)}).items() if value}
 
 
+def access(args: argparse.Namespace) -> Any:
+    from sarcasm_suite.core import Access
+
+    return Access(trust_code=args.trust_code, allow_gtts=args.allow_gtts)
+
+
 def loading(args: argparse.Namespace) -> dict[str, Any]:
     names = ("device", "precision", "batch_size", "features", "trust_code", "allow_gtts")
     return {name: getattr(args, name) for name in names}

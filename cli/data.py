@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from sarcasm_suite._utils.files import new_folder
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
 from sarcasm_suite.data import Record, by_split, make_splits, write
-from sarcasm_suite.errors import SarcasmError, unknown
+from sarcasm_suite.data.readers.detect import split_named
+from sarcasm_suite.errors import SarcasmError, some, unknown
 
 _MOST_LISTED = 20
 
@@ -116,10 +118,10 @@ def _build_affect(argv: Sequence[str]) -> None:
 
 
 def _write_splits(records: Sequence[Record], folder: Path) -> None:
-    from sarcasm_suite._utils.files import new_folder
-
+    if folder.is_dir() and (rivals := [path.name for path in folder.iterdir() if path.is_file() and split_named(path)]):
+        raise SarcasmError(f"{folder} exists and already has splits ({some(rivals)}). Choose another.")
     splits = by_split(records)
-    with new_folder(folder) as staging:
+    with new_folder(folder, among_others=True) as staging:
         for split, own in splits.items():
             write(own, staging / f"{split}.jsonl")
     _output.say(f"{folder}: {', '.join(f'{len(own):,} {split}' for split, own in splits.items())}")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sarcasm_suite.cli import _output
-from sarcasm_suite.cli._arguments import Parser, reader
+from sarcasm_suite.cli._arguments import Parser, access, reader
 
 _SETTINGS = (
     "Settings are those of `sarcasm fit moses`: --model.features.audio_extractor librosa, --model.modalities [audio]."
@@ -19,6 +19,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("--import", dest="imported", metavar="DIR", help="convert the published WITS features")
     parser.add_argument("--trust-pickle", action="store_true", help="agree that opening those can run any code")
     parser.add_reading()
+    parser.add_permissions()
     args, flags = parser.parse_with_overrides(argv)
     dialogues = reader(args, "dialogues").read(args.data)
 
@@ -36,9 +37,9 @@ def main(argv: Sequence[str]) -> None:
     from sarcasm_suite.nn import choose_device
     from sarcasm_suite.training.config import Request, resolve
 
-    config = resolve(Request("moses", args.config, {"data.root": args.data, **flags}))[0]
-    model = config["model"]
-    store = FeatureStore(FeatureSettings(**model["features"]), args.out or config["data"]["features"])
+    config = resolve(request := Request("moses", args.config, {"data.root": args.data, **flags}, access(args)))[0]
+    model, cache = config["model"], args.out or config["data"]["features"]
+    store = FeatureStore(FeatureSettings(**model["features"]), cache, allow_gtts=request.access.allow_gtts)
     store.frame_encoder.device = choose_device()
     wanted = obtainable(store.settings, model["modalities"], model["require"])
     found = survey(store, dialogues, wanted, {})

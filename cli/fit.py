@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from sarcasm_suite.cli import _output
-from sarcasm_suite.cli._arguments import Parser, reading_flags
+from sarcasm_suite.cli._arguments import Parser, access, reading_flags
 
 _COMMON = """\
 common config options:
@@ -35,11 +35,10 @@ def main(argv: Sequence[str]) -> None:
         flags["model.explanations"] = flags.pop("explanations")
     flags |= {f"data.{name}": value for name, value in reading_flags(args).items()}
 
-    from sarcasm_suite.core import Access
     from sarcasm_suite.nn import is_first_process
     from sarcasm_suite.training import config, fitting
 
-    request = config.Request(args.model, args.config, flags, Access(None, args.trust_code, args.allow_gtts))
+    request = config.Request(args.model, args.config, flags, access(args))
     if args.help_all:
         print(config.make_parser(args.model).format_help())
     elif args.print_config:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sarcasm_suite.cli import _output
-from sarcasm_suite.cli._arguments import Parser, reading_flags
+from sarcasm_suite.cli._arguments import Parser, access, reading_flags
 from sarcasm_suite.errors import SarcasmError
 
 _SHIPPED = """\
@@ -29,6 +29,7 @@ def main(argv: Sequence[str]) -> None:
         "--input", action="append", default=[], metavar="NAME=PATH", help="data or a run that rows need"
     )
     parser.add_reading()
+    parser.add_permissions()
     args, flags = parser.parse_with_overrides(argv)
     flags |= {f"data.{name}": value for name, value in reading_flags(args).items()}
     inputs = {name: path for name, _, path in (given.partition("=") for given in args.input)}
@@ -40,7 +41,7 @@ def main(argv: Sequence[str]) -> None:
     from sarcasm_suite.training.config import Request
 
     out = Path(args.out or Path("runs/studies") / Path(args.study).stem)
-    study = run_study(args.study, out, Request("", args.config, flags), args.seeds, inputs)
+    study = run_study(args.study, out, Request("", args.config, flags, access(args)), args.seeds, inputs)
     write_tables(study, out)
     header, *rows = cells(study)
     _output.show_table(header, rows, numbers=True)

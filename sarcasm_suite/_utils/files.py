@@ -12,9 +12,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, some
 
 AnyPath: TypeAlias = str | os.PathLike[str]
+
+_STORED_BESIDE = {
+    "model.json": "model.safetensors",
+    "tokenizer.json": "model.safetensors",
+    "config.json": "model.safetensors",
+    "run.json": "config.yaml",
+    "shelf.json": "shelf.json",
+}
 
 
 def cache_home() -> Path:
@@ -31,7 +39,7 @@ def slug(name: str) -> str:
 
 def partial_name(path: Path) -> Path:
     """A hidden, unique name beside ``path``."""
-    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    return path.with_name(f".{path.name[:50]}.{uuid.uuid4().hex[:8]}.partial")
 
 
 def flush(path: Path) -> None:
@@ -40,33 +48,59 @@ def flush(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+def replace_file(new: Path, path: Path) -> None:
+    if path.exists():
+        shutil.copymode(path, new)
+    new.replace(path)
+
+
+def check_not_stored(path: Path) -> None:
+    """Refuse an output that would replace part of a model, a run or a cache."""
+    for each in (path, path.resolve()):
+        beside = _STORED_BESIDE.get(each.name.lower())
+        if beside and each.exists() and each.with_name(beside).exists():
+            raise SarcasmError(
+                f"{path} is part of a stored model, run or cache, which would be lost. Choose another name."
+            )
+
+
 @contextmanager
 def atomic(path: Path, durable: bool = True) -> Iterator[Path]:
     """Yield a temporary path that takes the name ``path`` only if the block finishes.
 
-    ``durable=False`` doesn't wait for the disk, which suits files that can be made again.
+    A file that is replaced keeps its mode. ``durable=False`` doesn't wait for the disk, which suits files that can be made again.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = partial_name(path)
     try:
+        if path.exists():
+            partial.touch(0o600)  # until it has the mode of the file that it replaces
         yield partial
         if durable:
             flush(partial)
-        partial.replace(path)
+        replace_file(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 
 
 @contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
-    """Yield a temporary folder that takes the name ``path`` only if the block finishes. Nothing is replaced."""
-    if path.exists() and (path.is_file() or any(path.iterdir())):
+def new_folder(path: Path, among_others: bool = False) -> Iterator[Path]:
+    """Yield a temporary folder whose content appears in ``path`` only if the block finishes. Nothing is replaced.
+
+    A ``path`` that exists must be empty, unless the new files may stand ``among_others``.
+    """
+    if path.is_file() or (path.exists() and not among_others and any(path.iterdir())):
         raise SarcasmError(f"{path} exists and isn't an empty folder. Choose another, or remove it.")
-    staging = partial_name(path.absolute())
+    there = path.exists()  # it may be the working folder, which can't be replaced
+    staging = partial_name(path.resolve())
+    staging = path / staging.name if there else staging
     staging.mkdir(parents=True)
     try:
         yield staging
-        staging.replace(path)
+        if taken := [each.name for each in staging.iterdir() if there and (path / each.name).exists()]:
+            raise SarcasmError(f"{path} already has {some(taken)}. Choose another folder.")
+        for each in sorted(staging.iterdir()) if there else [staging]:
+            each.replace(path / each.name if there else path)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 

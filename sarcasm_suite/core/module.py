@@ -182,7 +182,7 @@ class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
     def build_text_network(self, pretrained: bool, auto_class: Any = AutoModel) -> Any:
         """An encoder, or the ``auto_class`` of transformers, with the weights to train that the options choose."""
         source = self.hparams[self.TEXT_OPTION] if pretrained else self.spec.base and self.spec.base["name"]
-        network = transformer.build(auto_class, self.text, source)
+        network = transformer.build(auto_class, self.text, source, whole=bool(self.options.lora_rank))
         transformer.freeze_lower(network, self.options.freeze_text)
         if self.options.lora_rank:
             adapters.inject(network, self.options.lora_rank)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import nullcontext
 from typing import Any
 
+import torch
 from transformers import PreTrainedModel
 from transformers.initialization import no_init_weights
 
@@ -18,6 +19,7 @@ from sarcasm_suite.storage import migrations, model_folder
 from sarcasm_suite.storage.sources import describe_model
 
 
+@torch.inference_mode(False)  # tensors made in that mode could never be trained
 def open_module(
     source: AnyPath, access: Access, families: Collection[str] | None = None, merge: bool = True
 ) -> TaskModule[Any, Any]:

@@ -47,7 +47,8 @@ class Predictor(Generic[M]):
             raise unknown(f"precision for {type(module).__name__}", str(precision), self.PRECISIONS)
         require_positive(batch_size=batch_size)
         self.spec = module.spec  # which a model without weights refuses
-        self.module: M = module if device is None else module.to(choose_device(device))
+        with torch.inference_mode(False):
+            self.module: M = module if device is None else module.to(choose_device(device))
         self.precision, self.batch_size = str(precision), batch_size or self.BATCH_SIZE
         self.details = False  # whether predictions carry gates or attention maps
         choose_attention(module.network, module.device, self.precision == "bf16")

@@ -59,6 +59,7 @@ def _within_limit(picture: Image.Image, name: str) -> Image.Image:
 
 def _displayed_size(picture: Image.Image) -> tuple[int, int]:
     sideways = picture.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
+    sideways &= picture.format != "TIFF"  # whose size Pillow has already turned
     return (picture.height, picture.width) if sideways else picture.size
 
 

@@ -3,12 +3,13 @@
 import csv
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from sarcasm_suite._utils.files import atomic
+from sarcasm_suite._utils.files import atomic, check_not_stored
 from sarcasm_suite.data.problems import Broken
 from sarcasm_suite.data.readers.tables import FORMULA
 from sarcasm_suite.data.records import Record, Turn
@@ -18,6 +19,7 @@ from sarcasm_suite.errors import SarcasmError, unknown
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
 
 _XLSX_CELL_CHARACTERS = 32_767
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def write(records: Iterable[Record | Broken], path: str | os.PathLike[str]) -> None:
@@ -47,6 +49,7 @@ def write(records: Iterable[Record | Broken], path: str | os.PathLike[str]) -> N
 def check_format(path: Path) -> str:
     if path.suffix.lower() not in SUFFIXES:
         raise unknown("file extension", path.suffix, SUFFIXES)
+    check_not_stored(path)
     return path.suffix.lower()
 
 
@@ -100,7 +103,7 @@ def _flatten(item: dict[str, Any]) -> dict[str, Any]:
 
 def _write_workbook(items: Iterable[dict[str, Any]], path: Path) -> None:
     import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("records")
@@ -111,7 +114,7 @@ def _write_workbook(items: Iterable[dict[str, Any]], path: Path) -> None:
                 if isinstance(value, str):
                     if len(value) > _XLSX_CELL_CHARACTERS:
                         raise SarcasmError(f"Row {number} has more text than an xlsx cell holds. Write .jsonl or .csv.")
-                    value = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+                    value = WriteOnlyCell(sheet, _NOT_IN_XML.sub("\ufffd", value))
                     value.data_type = "s"  # text, even if it opens with "="
                 cells.append(value)
             sheet.append(cells)

@@ -1,5 +1,6 @@
 """What two splits share."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
@@ -46,13 +47,16 @@ def shared(records: Sequence[Record], others: Sequence[Record]) -> dict[str, lis
         found[name] = [record.id for record in records if theirs and key(record) in theirs]
     context = {bare(turn.text) for record in others for turn in as_dialogue(record).turns[:-1]} - {""}
     found["turns_in_context"] = [record.id for record in records if _text(record) in context]
-    stretches = defaultdict(list)
-    for recording, start, end in filter(None, map(_stretch, others)):
-        stretches[recording].append((start, end))
+    starts, reaches = defaultdict[Hashable, list[float]](list), defaultdict[Hashable, list[float]](list)
+    for recording, start, end in sorted(filter(None, map(_stretch, others)), key=lambda stretch: stretch[1]):
+        starts[recording].append(start)
+        reaches[recording].append(max([end, *reaches[recording][-1:]]))  # the latest end of those that start by now
     found["clips"] = [
         record.id
         for record in records
-        if (own := _stretch(record)) and any(own[1] < end and start < own[2] for start, end in stretches[own[0]])
+        if (own := _stretch(record))
+        and (earlier := bisect_left(starts[own[0]], own[2]))
+        and own[1] < reaches[own[0]][earlier - 1]
     ]
     return found
 

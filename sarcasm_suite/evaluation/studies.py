@@ -88,12 +88,13 @@ def _check(job: Request, run: Run) -> None:
 def _attempt(row: Row, job: Request, run: Run, split: str) -> None:
     results = run.folder / split / "metrics.json"
     try:
-        if not run.finished():
+        if trained_here := not run.finished():
             log.info(f"{row.name}, seed {job.flags['seed']}:")
             fit(job, run.folder, resume=run.exists())
             run.checkpoint.unlink(missing_ok=True)  # three times the model's size, and of no more use
         if not results.is_file():
-            evaluate(run.folder, split, trust_code=True, allow_gtts=True)  # the model that this study just described
+            trusted = job.access.trust_code or trained_here  # then its classes are imported already
+            evaluate(run.folder, split, trust_code=trusted, allow_gtts=job.access.allow_gtts)
         scores, task = json.loads(results.read_text(encoding="utf-8")), run.record()["task"]
         row.scores.append(scores | {name.removeprefix(f"{task}_"): value for name, value in scores.items()})
     except MissingModality as error:

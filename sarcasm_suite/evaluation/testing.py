@@ -78,6 +78,9 @@ def evaluate(
         scores["explainer"] = explainer
     other = root if root and mixtures.absolute(root) != stored.get("root") else None
     folder = Path(out) if out else _folder(source, run, split, other)
+    sources = [Path(part.path).resolve() for part in mixtures.parts(records.root)] if records.root else []
+    if {(folder / "predictions.jsonl").resolve(), folder.resolve()}.intersection(sources):
+        raise SarcasmError(f"The results would be written over or into the data, in {folder}. Choose another --out.")
     write(predictions, folder / "predictions.jsonl")
     write_json(folder / "metrics.json", scores)
     log.info(f"Wrote metrics.json and predictions.jsonl in {folder}.")
@@ -90,6 +93,7 @@ def _folder(source: AnyPath, run: Run | None, split: str, other: mixtures.Roots 
     if is_name(source):
         return Path("runs/tests") / slug(str(source)) / named
     path = locate_model(source)
+    named += f"-{slug(path.stem)}" * path.is_file()  # a checkpoint isn't the run's best model
     return run.folder / named if run else (path if path.is_dir() else path.parent) / split
 
 

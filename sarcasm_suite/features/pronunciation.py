@@ -38,7 +38,7 @@ def find_words(text: str) -> Iterator[tuple[int, int, str]]:
 class Pronouncer:
     """Looks words up in the cache, and speaks those that are missing."""
 
-    def __init__(self, settings: FeatureSettings, cache: AnyPath | None = None, allow_gtts: bool = True) -> None:
+    def __init__(self, settings: FeatureSettings, cache: AnyPath | None = None, allow_gtts: bool = False) -> None:
         self.settings, self.allow_gtts = settings, allow_gtts
         self.shelf = Shelf(cache, "pronunciation", settings.of("pronunciation"))
         synthesiser = GoogleSpeech if settings.synthesiser == "gtts" else Espeak

@@ -54,7 +54,7 @@ class FeatureStore:
     settings: FeatureSettings
     cache: AnyPath | None = None
     video_weights: Path | None = None
-    allow_gtts: bool = True
+    allow_gtts: bool = False
 
     def __post_init__(self) -> None:
         self.pronouncer = Pronouncer(self.settings, self.cache, self.allow_gtts)

@@ -37,7 +37,8 @@ class FrameEncoder:
         """[frame, feature] for [size, size, 3] RGB frames."""
         stream, rows = iter(frames), []
         while batch := list(islice(stream, _BATCH)):
-            network = self.network.to(self.device)
+            with torch.inference_mode(False):  # Lightning validates in that mode, and what is moved there stays in it
+                network = self.network.to(self.device)
             mean, std = (torch.tensor(network.pretrained_cfg[key], device=self.device) for key in ("mean", "std"))
             pixels = (torch.from_numpy(np.stack(batch)).to(self.device) / 255 - mean) / std
             with torch.no_grad(), torch.autocast(self.device.type, enabled=False):

@@ -3,9 +3,11 @@
 import difflib
 import unicodedata
 import warnings
+import zlib
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import regex
@@ -14,6 +16,7 @@ from nltk.translate.meteor_score import single_meteor_score
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics.bleu import BLEU
 
+from sarcasm_suite._utils.notices import log
 from sarcasm_suite.data import Dialogue
 from sarcasm_suite.metrics.base import RecordMetric, Scores, percent
 
@@ -49,6 +52,9 @@ def find_wordnet() -> Any | None:
     try:
         wordnet.ensure_loaded()
     except LookupError:
+        return None
+    except (BadZipFile, OSError, EOFError, zlib.error) as error:
+        log.warning(f"WordNet's files are cut off or damaged ({error}). To fetch them again: {WORDNET_COMMAND}")
         return None
     return wordnet
 

@@ -15,6 +15,7 @@ from sarcasm_suite.core import Access, Spec, TaskModule, takes
 from sarcasm_suite.data import Dialogue, refuse, with_explanation
 from sarcasm_suite.data.datamodules import RecordDataModule
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.features.settings import FeatureSettings
 from sarcasm_suite.features.store import ARRAYS, IMPORTED, FeatureStore, Origin
 from sarcasm_suite.features.survey import survey
 from sarcasm_suite.moses import decoding
@@ -51,7 +52,8 @@ class MOSES(TaskModule[MOSESOptions, Spec]):
     @takes(MOSESOptions)
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.store = FeatureStore(self.options.features)
+        chosen = isinstance(options.get("features"), FeatureSettings)  # in code, and not by a stored model or config
+        self.store = FeatureStore(self.options.features, allow_gtts=chosen)
         if isinstance(fusion := options.get("fusion"), nn.Module):
             self._given_fusion = [fusion]
         else:

@@ -87,12 +87,16 @@ class Backbone(nn.Module, ABC):
 
 
 class TimmBackbone(Backbone):
-    def __init__(self, name: str, pretrained: bool) -> None:
-        info = timm_model(name, False, features_only=True).feature_info
+    def __init__(self, name: str, pretrained: bool, image_size: int) -> None:
+        probe = timm_model(name, False, features_only=True)
+        info, sized = (
+            probe.feature_info,
+            {"img_size": image_size} if probe.pretrained_cfg.get("fixed_input_size") else {},
+        )
         last_at = {stride: index for index, stride in zip(info.out_indices, info.reduction(), strict=True)}
         if not last_at.keys() >= set(STRIDES):
             raise SarcasmError(f"{name} has feature maps at strides {info.reduction()}, and MSTI needs 8, 16 and 32.")
-        model = timm_model(name, pretrained, features_only=True, out_indices=[last_at[s] for s in STRIDES])
+        model = timm_model(name, pretrained, features_only=True, out_indices=[last_at[s] for s in STRIDES], **sized)
         super().__init__(model, model.feature_info.channels(), *(model.pretrained_cfg[key] for key in ("mean", "std")))
 
     def _features(self, pictures: Tensor) -> list[Tensor]:

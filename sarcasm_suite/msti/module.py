@@ -175,8 +175,8 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
         return MSTINetwork(options, encoder, backbone, self.spec.tags, self.spec.anchors)
 
     def _backbone(self, pretrained: bool) -> Backbone:
-        name, vision = self.options.backbone, self.spec.vision
-        backbone = DINOv2(vision, name if pretrained else None) if vision else TimmBackbone(name, pretrained)
+        name, size, vision = self.options.backbone, self.options.image_size, self.spec.vision
+        backbone = DINOv2(vision, name if pretrained else None) if vision else TimmBackbone(name, pretrained, size)
         return backbone.freeze() if self.options.freeze_backbone else backbone
 
     def _inherits_backbone(self) -> bool:

@@ -53,7 +53,7 @@ class _Redirect(TorchFunctionMode):
 
 def _float(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> _Kernel:
     weight, bias = weight.to(dtype), None if bias is None else bias.to(dtype)
-    if weight.is_cpu and _has_onednn() and (dtype == torch.float32 or has_fast_bf16(weight.device)):
+    if weight.is_cpu and has_onednn() and (dtype == torch.float32 or has_fast_bf16(weight.device)):
         onednn = torch.ops.mkldnn
         packed = onednn._reorder_linear_weight(weight, _TYPICAL_ROWS)
         return lambda inputs: onednn._linear_pointwise(inputs.to(dtype), packed, bias, "none", [], "")
@@ -63,13 +63,13 @@ def _float(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> _Kernel:
 def _int8(weight: Tensor, bias: Tensor | None) -> _Kernel:
     """Each output channel and each input row has its own scale, so a row's result doesn't depend on its batch."""
     # torch's own integer product is quick only with VNNI. Without it, sums of two products must fit in 16 bits.
-    narrow = _has_onednn() and not _has_vnni()
-    whole, scale = _quantise(weight, 63 if narrow else 127)
+    narrow = has_onednn() and not has_vnni()
+    whole, scale = quantise(weight, 63 if narrow else 127)
     multiply = _onednn_product(whole) if narrow else partial(torch._int_mm, mat2=whole.T)
     offset = weight.new_zeros(()) if bias is None else bias
 
     def kernel(inputs: Tensor) -> Tensor:
-        rows, row_scale = _quantise(inputs.flatten(0, -2), 127)
+        rows, row_scale = quantise(inputs.flatten(0, -2), 127)
         product = multiply(rows).float().mul_(row_scale)
         return torch.addcmul(offset, product, scale.T, out=product).unflatten(0, inputs.shape[:-1])
 
@@ -86,14 +86,14 @@ def _onednn_product(weight: Tensor) -> _Kernel:
     )
 
 
-def _quantise(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
+def quantise(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     scale = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_min(1e-12) / largest
     return (rows / scale).round_().to(torch.int8), scale
 
 
-def _has_onednn() -> bool:
+def has_onednn() -> bool:
     return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
 
-def _has_vnni() -> bool:
+def has_vnni() -> bool:
     return getattr(torch.cpu, "_is_vnni_supported", bool)()

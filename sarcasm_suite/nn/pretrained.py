@@ -12,7 +12,8 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.utils import logging
 
 from sarcasm_suite._utils.hub import fetching, is_at_hand
-from sarcasm_suite.errors import SarcasmError, unknown
+from sarcasm_suite._utils.notices import log
+from sarcasm_suite.errors import SarcasmError, some, unknown
 
 # Keys through which a stranger's config could name code or other files.
 _NOT_ARCHITECTURE = ("auto_map", "attn_implementation", "experts_implementation", "quantization_config")
@@ -40,9 +41,7 @@ class Tokenizer:
 
     def __init__(self, description: TextDescription) -> None:
         self.description = description
-        self._backend = tokenizers.Tokenizer.from_str(description["tokenizer"])
-        self._backend.no_truncation()
-        self._backend.no_padding()
+        self._backend = _backend(description["tokenizer"])
         self._backend.encode_special_tokens = True
         self._special = {id for id, token in self._backend.get_added_tokens_decoder().items() if token.special}
         self.prefix, self.middle, self.suffix = description["prefix"], description["middle"], description["suffix"]
@@ -65,6 +64,17 @@ class Tokenizer:
         return type(self), (self.description,)  # the backend forgets encode_special_tokens when it is pickled
 
 
+def _backend(stored: str) -> tokenizers.Tokenizer:
+    """Without the padding and truncation that some tokenizers store."""
+    try:
+        backend = tokenizers.Tokenizer.from_str(stored)
+    except Exception as error:  # which is all that the library raises
+        raise SarcasmError(f"The model's tokenizer.json is blank or damaged ({error}). Copy it again.") from None
+    backend.no_truncation()
+    backend.no_padding()
+    return backend
+
+
 def padded(rows: Sequence[Sequence[int]], fill: int) -> torch.Tensor:
     return pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], batch_first=True, padding_value=fill)
 
@@ -81,6 +91,8 @@ def fetch_tokenizer(name: str) -> Any:
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, local_files_only=is_at_hand(name))
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise SarcasmError(f"{name} has no fast tokenizer (tokenizer.json), which is needed for offsets into text.")
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:  # what transformers makes up when it finds no files
+        raise SarcasmError(f"{name} has no tokenizer files, so every word would be unknown. Save its tokenizer there.")
     return tokenizer
 
 
@@ -90,7 +102,7 @@ def describe(name: str, overrides: Mapping[str, Any] | None = None) -> TextDescr
     for key in overrides or {}:
         if key not in config:
             raise unknown(f"key of {name}'s config in --model.architecture", key, config)
-    probe = tokenizer.backend_tokenizer.encode("a", "a")
+    probe = _backend(tokenizer.backend_tokenizer.to_str()).encode("a", "a")
     own = [index for index, special in enumerate(probe.special_tokens_mask) if not special]
     first_end, second_start = own[len(own) // 2 - 1] + 1, own[len(own) // 2]
     return {
@@ -104,8 +116,11 @@ def describe(name: str, overrides: Mapping[str, Any] | None = None) -> TextDescr
     }
 
 
-def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | None) -> Any:
-    """The described network, in float32, with a pretrained model's weights or with random ones."""
+def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | None, whole: bool = False) -> Any:
+    """The described network, in float32, with a pretrained model's weights or with random ones.
+
+    Weights that the pretrained model lacks are named, or refused if it must be ``whole``.
+    """
     config = AutoConfig.for_model(**_architecture(description["config"]))
     if config.is_encoder_decoder and auto_class is AutoModel:
         raise SarcasmError("This model needs a text encoder such as RoBERTa or BERT, not an encoder-decoder.")
@@ -114,10 +129,25 @@ def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | N
     else:
         with fetching(weights_from), _without_loading_bar():
             options = {"trust_remote_code": False, "local_files_only": is_at_hand(weights_from)}
-            model = auto_class.from_pretrained(weights_from, config=config, dtype=torch.float32, **options)
+            options |= {"output_loading_info": True, "ignore_mismatched_sizes": True}
+            model, found = auto_class.from_pretrained(weights_from, config=config, dtype=torch.float32, **options)
+        _check_loaded(model, found, weights_from, whole)
     if getattr(model, "pooler", None) is not None:
         model.pooler = None  # which nothing here would train
     return model
+
+
+def _check_loaded(model: Any, found: Mapping[str, Any], name: str, whole: bool) -> None:
+    weights = {key: weight.numel() for key, weight in model.named_parameters() if not key.startswith("pooler.")}
+    if reshaped := sorted(key for key, *_ in found["mismatched_keys"] if key in weights):
+        raise SarcasmError(f"{name}'s weights have other shapes than its architecture: {some(reshaped, 3)}.")
+    if missing := sorted(weights.keys() & found["missing_keys"]):
+        message = f"{name} has no weights for {some(missing, 3)}"
+        if whole or 2 * sum(map(weights.__getitem__, missing)) > sum(weights.values()):
+            raise SarcasmError(
+                f"{message}. Check its config and --model.architecture, or set --model.pretrained false."
+            )
+        log.warning(f"{message}, so those start at random.")
 
 
 def freeze_lower(model: Any, share: float) -> None:

@@ -17,6 +17,7 @@ from sarcasm_suite.errors import SarcasmError, some
 
 FORMAT_VERSION = 2
 MANIFEST, WEIGHTS, TOKENIZER = "model.json", "model.safetensors", "tokenizer.json"
+FILES = (MANIFEST, WEIGHTS, TOKENIZER, "video_encoder.safetensors")
 CHECKPOINT_KEY = "sarcasm_suite"  # under which a Lightning checkpoint has its version and kind
 
 
@@ -43,8 +44,9 @@ def write(folder: Path, manifest: dict[str, Any], states: Mapping[str, Mapping[s
         content |= {"spec": spec, "files": sizes}
         (staging / MANIFEST).write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
         for path in staging.iterdir():
-            path.chmod(staging.stat().st_mode & 0o666)  # safetensors makes its files private
             flush(path)
+            model = next(each for each in (folder / path.name, folder / WEIGHTS, staging) if each.exists())
+            path.chmod(model.stat().st_mode & 0o666)  # that of what it replaces; safetensors makes its files private
         _swap(staging, folder, [name for name in (*sizes, MANIFEST) if name != WEIGHTS])
     finally:
         shutil.rmtree(staging, ignore_errors=True)
@@ -62,7 +64,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         if path.stat().st_size != size:
             raise SarcasmError(f"{path} is cut off or changed: it has {path.stat().st_size:,} bytes of {size:,}.")
     if "text" in manifest["spec"] and "base" not in manifest["spec"]:
-        manifest["spec"]["text"]["tokenizer"] = (folder / TOKENIZER).read_text(encoding="utf-8")
+        manifest["spec"]["text"]["tokenizer"] = (folder / TOKENIZER).read_text(encoding="utf-8", errors="replace")
     return manifest
 
 
@@ -99,11 +101,13 @@ def _swap(staging: Path, folder: Path, fixed: list[str]) -> None:
         (staging / WEIGHTS).replace(folder / WEIGHTS)  # during training only the weights change: one atomic step
     elif not folder.exists():
         staging.rename(folder)
+    elif not (folder / MANIFEST).exists():  # an empty folder, which may be the working one
+        for name in (WEIGHTS, *fixed):
+            (staging / name).replace(folder / name)
     else:
-        previous = partial_name(folder.absolute()).with_suffix(".previous")
-        shutil.copytree(
-            folder, staging, dirs_exist_ok=True, ignore=lambda *_: [WEIGHTS, TOKENIZER, *fixed]
-        )  # the user's files
+        folder = folder.resolve()
+        previous, ours = partial_name(folder).with_suffix(".previous"), [*FILES, *fixed]
+        shutil.copytree(folder, staging, dirs_exist_ok=True, ignore=lambda at, _: ours if Path(at) == folder else [])
         folder.rename(previous)
         staging.rename(folder)
         shutil.rmtree(previous)

@@ -1,9 +1,10 @@
 """The run folder."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,22 @@ from typing import Any
 import yaml
 from filelock import FileLock, Timeout
 
-from sarcasm_suite._utils.files import read_versioned, write_json
+from sarcasm_suite._utils.files import read_versioned, replace_file, write_json
 from sarcasm_suite.errors import SarcasmError
 
 FORMAT_VERSION = 1
 
-_OURS = ("config.yaml", "last.ckpt", "logs", "model", "train", "val", "test", "run.json")
+_WRITTEN = (
+    *(
+        "config.yaml",
+        "last.ckpt",
+        "logs/version_*/metrics.csv",
+        "logs/**/hparams.yaml",
+        "logs/**/events.out.tfevents.*",
+    ),
+    *("model/model.json", "model/model.safetensors", "model/tokenizer.json", "model/video_encoder.safetensors"),
+)
+_TESTED = ("metrics.json", "predictions.jsonl")
 
 
 @dataclass(frozen=True)
@@ -44,8 +55,14 @@ class Run:
     def config_file(self) -> Path:
         return self.folder / "config.yaml"
 
+    @property
+    def replacement(self) -> "Run":
+        """Where --overwrite trains, so that this run stays whole until the new one is."""
+        return Run(self.folder / ".replacement")
+
     def exists(self) -> bool:
-        return (self.folder / "run.json").is_file()
+        """Whether there is a run.json, and it is ours."""
+        return _has_keys(self.folder / "run.json", "format_version", "finished")
 
     def record(self) -> dict[str, Any]:
         return read_versioned(self.folder / "run.json", FORMAT_VERSION)
@@ -65,15 +82,38 @@ class Run:
             return True
         return not self.exists() and any(not path.name.startswith(".") for path in self.folder.glob("*"))
 
+    def written(self) -> list[Path]:
+        """The files that ``fit`` and ``test`` wrote, but for run.json. Any others are the user's."""
+        tested = [path.parent for path in self.folder.glob("*/metrics.json") if _has_keys(path, "count", "baselines")]
+        found = [path for pattern in _WRITTEN for path in self.folder.glob(pattern)]
+        return [path for path in (*found, *(each / name for each in tested for name in _TESTED)) if path.is_file()]
+
     def clear(self, everything: bool) -> None:
         """Remove what a dead process left half-written and, if asked, all that an earlier run wrote."""
         if everything and self.exists():
             self.write_record({"finished": None})
-        for path in [*self.folder.glob(".*.partial"), *(self.folder / name for name in _OURS[:-1] if everything)]:
-            if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path)
-            else:
-                path.unlink(missing_ok=True)
+            self._remove(self.written())
+        for path in self.folder.glob(".*.partial"):
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+
+    def take_replacement(self) -> None:
+        """Put the finished replacement in this run's place. If this is cut short, it can be done again."""
+        new, written = self.replacement.folder, self.replacement.written()
+        if self.replacement.config_file.exists():  # which moves first, so the old files go only once
+            kept = {self.folder / path.relative_to(new) for path in written}
+            self._remove([path for path in self.written() if path not in kept])
+        for path in (*written, new / "run.json"):
+            (place := self.folder / path.relative_to(new)).parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, place)
+        if (new / "logs").is_dir():  # what another logger wrote
+            shutil.copytree(new / "logs", self.folder / "logs", dirs_exist_ok=True)
+        shutil.rmtree(new)
+
+    def _remove(self, files: list[Path]) -> None:
+        for path in files:
+            path.unlink()
+            with suppress(OSError):  # the folder has other files
+                os.removedirs(path.parent)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -93,6 +133,13 @@ class Run:
             lock.release()
             if new and all(path.name == ".lock" for path in self.folder.iterdir()):
                 shutil.rmtree(self.folder)
+
+
+def _has_keys(path: Path, *keys: str) -> bool:
+    try:
+        return set(keys) <= json.loads(path.read_bytes()).keys()
+    except (OSError, ValueError, AttributeError):
+        return False
 
 
 def newest_runs(folder: Path, sample: bool) -> dict[str, Run]:

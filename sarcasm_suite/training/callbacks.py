@@ -57,6 +57,7 @@ class KeepBest(pl.Callback):
         self.folder, self.patience = folder, patience
         self.best, self.epoch, self.waited, self.step = -math.inf, 0, 0, -1
         self.scores: Scores = {}
+        self.trained = 0  # the epoch of the last batch. Once training has stopped, the trainer's is the next
 
     @property
     def exhausted(self) -> bool:
@@ -65,24 +66,27 @@ class KeepBest(pl.Callback):
     def on_train_start(self, trainer: pl.Trainer, pl_module: Any) -> None:
         trainer.should_stop |= self.exhausted  # a resumed run that had already stopped early
 
+    def on_train_batch_end(self, trainer: pl.Trainer, *_: Any, **__: Any) -> None:
+        self.trained = trainer.current_epoch + 1
+
     def on_validation_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
         if trainer.sanity_checking:
             return
-        score = pl_module.headline(pl_module.scores)
+        score, epoch = pl_module.headline(pl_module.scores), self.trained or trainer.current_epoch
         self.step = trainer.global_step
         self.waited = 0 if score > self.best else self.waited + 1
         if score >= self.best:  # of equals, the one that has trained longer
             if trainer.is_global_zero:
                 pl_module.save(self.folder, adapter=True)
-            self.best, self.epoch, self.scores = score, trainer.current_epoch + 1, pl_module.scores
-        log.info(f"Epoch {trainer.current_epoch + 1}: validation score {score:.2f} (best {self.best:.2f})")
+            self.best, self.epoch, self.scores = score, epoch, pl_module.scores
+        log.info(f"Epoch {epoch}: validation score {score:.2f} (best {self.best:.2f})")
         trainer.should_stop |= self.exhausted
 
     def state_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("best", "epoch", "waited", "step", "scores")}
+        return {name: getattr(self, name) for name in ("best", "epoch", "waited", "step", "scores", "trained")}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        vars(self).update({name: state_dict[name] for name in self.state_dict()})
+        vars(self).update({name: state_dict[name] for name in self.state_dict() if name in state_dict})
 
 
 class KeepLast(Checkpoint):

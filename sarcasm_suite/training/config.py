@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from importlib import resources
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -41,6 +41,10 @@ class Request:
     configs: Sequence[str | Mapping[str, Any]] = ()
     flags: Mapping[str, Any] = field(default_factory=dict)  # by dotted name; strings are parsed as on the command line
     access: Access = field(default_factory=Access)
+
+    def __post_init__(self) -> None:
+        if self.flags.get("model.features.synthesiser") == "gtts":  # typing that is consent; a file's saying it is not
+            vars(self)["access"] = replace(self.access, allow_gtts=True)
 
 
 def recipes(family: str) -> dict[str, Path]:
@@ -94,7 +98,8 @@ def make_parser(model_name: str) -> jsonargparse.ArgumentParser:
         "--trainer.precision",
         type=str | int,
         default="auto",
-        help="32, bf16-mixed or 16-mixed. auto is bf16-mixed on hardware with bfloat16 instructions, and 32 elsewhere.",
+        help="32, bf16-mixed, 16-mixed, or int8 for LoRA on a CPU. auto is bf16-mixed on hardware with bfloat16 "
+        "instructions, and 32 elsewhere.",
     )
     parser.add_argument("--trainer.logger", type=str | None, help="Also log to tensorboard, wandb, ... or a class.")
     parser.add_argument("--trainer.logger_options", type=dict[str, Any] | None, help="That logger's arguments.")

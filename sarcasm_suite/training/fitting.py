@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -21,17 +20,16 @@ from sarcasm_suite._utils.files import cache_home, write_text
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.core import TaskModule, model_class, open_module
 from sarcasm_suite.data.datamodules import RecordDataModule
-from sarcasm_suite.data.names import task_name
-from sarcasm_suite.errors import SarcasmError, some
-from sarcasm_suite.nn import choose_device, has_fast_bf16, is_first_process
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.nn import is_first_process
 from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.storage.sources import describe_model
-from sarcasm_suite.training import callbacks
-from sarcasm_suite.training.config import Request, dump, flatten, resolve
+from sarcasm_suite.training import callbacks, folders
+from sarcasm_suite.training.config import Request, dump, resolve
 from sarcasm_suite.training.explanations import add_explanations
 from sarcasm_suite.training.loggers import make_loggers
+from sarcasm_suite.training.precision import choose_precision
 
-_FOLDER_FOR_CHILDREN = "SARCASM_RUN_FOLDER"  # Lightning starts further processes by running the command again
 _VERSIONED = ("torch", "pytorch-lightning", "transformers", "timm", "torchmetrics")
 
 
@@ -42,10 +40,17 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
         >>> fit(Request("moses", ["cpu"], {"data.root": "data/wits"}), "runs/moses")
     """
     leader, model_type = is_first_process(), model_class(request.model)
-    run = Run(Path(out)) if out else _default_run(request, resume or overwrite)
+    home = Run(Path(out)) if out else folders.default_run(request, resume or overwrite)
+    replacing = (overwrite and home.exists() and home.model.is_dir()) or (resume and home.replacement.exists())
+    run = home.replacement if replacing else home
+    if resume and replacing:
+        log.warning(f"Carrying on with the run that is to replace {home.folder}.")
+        if run.finished():
+            home.take_replacement()
+            return home
     resuming = resume and run.exists() and "kind" in run.record()
     if leader:
-        _check_folder(run, model_type.names(), resume, overwrite)
+        folders.check_folder(run, model_type.names(), resume, overwrite)
     config, recipe = resolve(request, run.config() if resuming else None)
     if config["data"]["root"] is None:
         log.warning(
@@ -54,11 +59,13 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
         )
     elif recipe:
         log.warning(f"Using the recipe `{recipe}`, which suits this machine. --config chooses another.")
-    os.environ[_FOLDER_FOR_CHILDREN] = str(run.folder)
+    os.environ[folders.FOLDER_FOR_CHILDREN] = str(home.folder)
 
-    with run.locked() if leader else nullcontext(), _explaining_memory(model_type.SIZE_OPTION):
+    with home.locked() if leader else nullcontext(), _explaining_memory(model_type.SIZE_OPTION):
         if resuming:
-            _check_same_model(run, config)
+            folders.check_same_model(run, config)
+        elif home.exists():
+            folders.check_inputs_survive(home, config)
         best, stopwatch = callbacks.KeepBest(run.model, config["patience"]), callbacks.Stopwatch()
         trainer = _trainer(run, config, best, stopwatch)
         with _one_process_at_a_time():
@@ -78,52 +85,17 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
                 model.save(run.model, adapter=True)
             record |= {"finished": datetime.now(UTC).isoformat(), "best_epoch": best.epoch, "validation": best.scores}
         except (KeyboardInterrupt, SystemExit) as stop:
-            log.warning(f"Stopped. To carry on: sarcasm fit {request.model} --out {run.folder} --resume")
+            log.warning(f"Stopped. To carry on: sarcasm fit {request.model} --out {home.folder} --resume")
             raise SystemExit(130 if trainer.interrupted and not trainer.received_sigterm else 143) from stop
         finally:
             if leader:
                 run.write_record(record | stopwatch.state_dict())
-    return run
-
-
-def _default_run(request: Request, reuse: bool) -> Run:
-    """``runs/<task>``, or ``runs/<task>-2`` and so on. --resume and --overwrite mean the last of those."""
-    if not is_first_process() and _FOLDER_FOR_CHILDREN in os.environ:
-        return Run(Path(os.environ[_FOLDER_FOR_CHILDREN]))
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
-        raise SarcasmError("Processes that are launched together need --out, so that they agree on the folder.")
-    name = task_name(resolve(request)[0]["model"].get("task") or model_class(request.model).FAMILY)
-    folders = [Path("runs") / name]
-    for number in count(2):
-        if not folders[-1].exists():
-            break
-        folders.append(Path("runs") / f"{name}-{number}")
-    return Run(folders[-2] if reuse and len(folders) > 1 else folders[-1])
-
-
-def _check_folder(run: Run, names: dict[str, str], resume: bool, overwrite: bool) -> None:
-    if run.holds_other_files():
-        raise SarcasmError(f"{run.folder} exists and is not a run folder. Choose another --out.")
-    if run.exists() and not (resume or overwrite):
-        state = "a finished run. Pass" if run.finished() else "an unfinished run. Pass --resume to carry on, or"
-        raise SarcasmError(f"{run.folder} holds {state} --overwrite to replace it, or choose another --out.")
-    if resume and not run.exists():
-        log.warning(f"{run.folder} has nothing to resume, so the run starts from the beginning.")
-    elif resume and (was := _model_name(run.record())) not in (None, _model_name(names)):
-        raise SarcasmError(f"{run.folder} is a run of the kind {was}, not {_model_name(names)}.")
-    elif resume and run.model.is_dir() and not run.checkpoint.is_file() and run.finished():
-        raise SarcasmError(f"{run.folder} is finished and kept no checkpoint. --init {run.folder} fine-tunes it.")
-
-
-def _model_name(names: dict[str, Any]) -> str | None:
-    return names.get("class", names.get("kind"))
-
-
-def _check_same_model(run: Run, config: dict[str, Any]) -> None:
-    before, now = dict(flatten(run.config())), dict(flatten(config))
-    fixed = ("model.", "seed", "init", "data.batch_", "trainer.accumulate_grad_batches")
-    if changed := [f"--{name}" for name in before if name.startswith(fixed) and before[name] != now.get(name)]:
-        raise SarcasmError(f"--resume can't change {some(changed)}. Start a new run, with --init to keep the weights.")
+        if torch.distributed.is_available() and torch.distributed.is_initialized():
+            trainer.strategy.barrier()  # a process that exits with the group open may abort or hang
+            torch.distributed.destroy_process_group()
+        if leader and replacing:
+            home.take_replacement()
+    return home
 
 
 def _prepare(
@@ -148,6 +120,7 @@ def _prepare(
         model = model_type(**config["model"] | {name: stored.options[name] for name in kept}, spec=stored.spec)
     elif config["init"]:
         model.start_from = open_module(config["init"], access, [model.FAMILY], merge=False)
+    model.grant(access)
     torch.manual_seed(config["seed"])
     model.prepare(data)
     if explainer:
@@ -160,9 +133,7 @@ def _prepare(
 
 def _trainer(run: Run, config: dict[str, Any], *watchers: pl.Callback) -> pl.Trainer:
     options = dict(config["trainer"])
-    if options["precision"] == "auto":
-        device = torch.device("cpu") if options["accelerator"] == "cpu" else choose_device()
-        options["precision"] = "bf16-mixed" if has_fast_bf16(device) else "32-true"
+    options["precision"], plugins = choose_precision(options["precision"], options["accelerator"])
     several = options["devices"] not in (1, "1") or options["num_nodes"] > 1
     if options["strategy"] == "ddp" or (options["strategy"] == "auto" and several):
         options["strategy"] = "ddp_find_unused_parameters_true"  # a batch may lack a modality or a kind of label
@@ -175,7 +146,8 @@ def _trainer(run: Run, config: dict[str, Any], *watchers: pl.Callback) -> pl.Tra
         return pl.Trainer(
             **options,
             callbacks=hooks,
-            plugins=[callbacks.AtomicCheckpointIO()],
+            default_root_dir=run.folder,  # or under SLURM, Lightning resumes from any hpc_ckpt in the working folder
+            plugins=[callbacks.AtomicCheckpointIO(), *plugins],
             enable_checkpointing=config["checkpoint_minutes"] is not None,
             enable_progress_bar=False,
             enable_model_summary=False,

@@ -66,9 +66,9 @@ def reply(samples):
 SPOKEN = reply(0.3 * np.sin(np.arange(9000) ** 1.2 / 40))
 
 
-def google(monkeypatch, url, **options):
+def google(monkeypatch, url):
     monkeypatch.setenv("SARCASM_GTTS_URL", url)
-    pronouncer = Pronouncer(ss.FeatureSettings(synthesiser="gtts"), "cache", **options)
+    pronouncer = Pronouncer(ss.FeatureSettings(synthesiser="gtts"), "cache", allow_gtts=True)
     pronouncer.voices = [GoogleSpeech("hi", timeout=0.3, pauses=(0.01, 0.02))]
     return pronouncer
 
@@ -105,3 +105,30 @@ def test_a_stored_gtts_model_sends_nothing_unasked(cli, tiny, monkeypatch):
         assert "--allow-gtts" in cli("predict", "runs/moses", "--text", "Asha: private", status=2).err and not asked
         cli("predict", "runs/moses", "--text", "Asha: private", "--allow-gtts")
         assert len(asked) == 1
+
+
+@pytest.mark.parametrize("way", ["init", "resume", "config", "features", "study", "checkpoint"])
+def test_no_path_reaches_gtts_without_consent(cli, tiny, dialogues, monkeypatch, way):
+    asked = []
+    flags = tiny("moses", model__modalities="[pronunciation]", trainer__limit_train_batches=1)
+    Path("s.yaml").write_text("{kind: moses, scores: [rouge1], base: [run/config.yaml], rows: [{name: a}]}")
+    words = {
+        "init": ["fit", "moses", "--init", "run", *flags],
+        "resume": ["fit", "moses", "--out", "run", "--resume"],
+        "config": ["fit", "moses", "--config", "run/config.yaml"],
+        "features": ["features", dialogues, "--config", "run/config.yaml"],
+        "study": ["study", "s.yaml"],
+    }.get(way)
+    with helpers.loopback(lambda _, body: asked.append(body) or SPOKEN) as url:
+        monkeypatch.setenv("SARCASM_GTTS_URL", url)
+        cli("fit", "moses", *flags, "--model.features.synthesiser", "gtts", "--out", "run")
+        monkeypatch.setenv("SARCASM_CACHE", "empty")
+        asked.clear()
+        if way == "checkpoint":
+            with pytest.raises(ss.SarcasmError, match="--allow-gtts"):
+                ss.MOSES.load_from_checkpoint("run/last.ckpt").predictor().explain("Asha: private")
+            assert not asked
+            return
+        assert "--allow-gtts" in cli(*words, status=1 if way == "study" else 2).err and not asked
+        cli(*words, "--allow-gtts")
+        assert asked

@@ -15,7 +15,7 @@ from sarcasm_suite.data import names
 from sarcasm_suite.data.readers.entry import Source
 from sarcasm_suite.errors import SarcasmError, some
 
-FORMULA = re.compile(r"'*[=+\-@\t\r]")  # cells that we write to CSV with an apostrophe in front
+FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")  # cells that we write to CSV with an apostrophe in front
 
 _SEPARATORS = ",\t;|"
 _TITLE_ROWS = 20

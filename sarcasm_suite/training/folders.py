@@ -1,0 +1,69 @@
+"""Which folder a run trains in, and whether it may."""
+
+import os
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from sarcasm_suite._utils.notices import log
+from sarcasm_suite.core import model_class
+from sarcasm_suite.data import mixtures
+from sarcasm_suite.data.names import task_name
+from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.nn import is_first_process
+from sarcasm_suite.storage.runs import Run
+from sarcasm_suite.training.config import Request, flatten, resolve
+
+FOLDER_FOR_CHILDREN = "SARCASM_RUN_FOLDER"  # Lightning starts further processes by running the command again
+
+
+def default_run(request: Request, reuse: bool) -> Run:
+    """``runs/<task>``, or ``runs/<task>-2`` and so on. --resume and --overwrite mean the last of those."""
+    if not is_first_process() and FOLDER_FOR_CHILDREN in os.environ:
+        return Run(Path(os.environ[FOLDER_FOR_CHILDREN]))
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        raise SarcasmError("Processes that are launched together need --out, so that they agree on the folder.")
+    name = task_name(resolve(request)[0]["model"].get("task") or model_class(request.model).FAMILY)
+    folders = [Path("runs") / name]
+    for number in count(2):
+        if not folders[-1].exists():
+            break
+        folders.append(Path("runs") / f"{name}-{number}")
+    return Run(folders[-2] if reuse and len(folders) > 1 else folders[-1])
+
+
+def check_folder(run: Run, names: dict[str, str], resume: bool, overwrite: bool) -> None:
+    if run.holds_other_files():
+        raise SarcasmError(f"{run.folder} exists and is not a run folder. Choose another --out.")
+    if run.exists() and not (resume or overwrite):
+        state = "a finished run. Pass" if run.finished() else "an unfinished run. Pass --resume to carry on, or"
+        raise SarcasmError(f"{run.folder} holds {state} --overwrite to replace it, or choose another --out.")
+    if resume and not run.exists():
+        log.warning(f"{run.folder} has nothing to resume, so the run starts from the beginning.")
+    elif resume and (was := _model_name(run.record())) not in (None, _model_name(names)):
+        raise SarcasmError(f"{run.folder} is a run of the kind {was}, not {_model_name(names)}.")
+    elif resume and run.model.is_dir() and not run.checkpoint.is_file() and run.finished():
+        raise SarcasmError(f"{run.folder} is finished and kept no checkpoint. --init {run.folder} fine-tunes it.")
+
+
+def _model_name(names: dict[str, Any]) -> str | None:
+    return names.get("class", names.get("kind"))
+
+
+def check_same_model(run: Run, config: dict[str, Any]) -> None:
+    before, now = dict(flatten(run.config())), dict(flatten(config))
+    fixed = ("model.", "seed", "init", "data.batch_", "trainer.accumulate_grad_batches")
+    if changed := [f"--{name}" for name in before if name.startswith(fixed) and before[name] != now.get(name)]:
+        raise SarcasmError(f"--resume can't change {some(changed)}. Start a new run, with --init to keep the weights.")
+
+
+def check_inputs_survive(run: Run, config: dict[str, Any]) -> None:
+    """Refuse to overwrite a run whose own files are the data or the explainer."""
+    roots = [part.path for part in mixtures.parts(config["data"]["root"])] if config["data"]["root"] else []
+    doomed = [path.resolve() for path in run.written()]
+    for source in (Path(each).resolve() for each in roots):
+        if any(source in (path, path.parent) and path.suffix == ".jsonl" for path in doomed):
+            raise SarcasmError(f"--overwrite would remove the data, {source}. Move it, or choose another --out.")
+    explainer = config.get("explainer") and Run.around(config["explainer"])
+    if explainer and explainer.folder.resolve() == run.folder.resolve():
+        raise SarcasmError(f"--overwrite would remove the explainer, {run.folder}. Choose another --out.")
