@@ -62,6 +62,7 @@ class Parser(argparse.ArgumentParser):
         if kinds:
             self.add_argument("--as", dest="kind", choices=["posts", "dialogues"], help="what a table holds")
         self.add_argument("--columns", action="append", metavar="FIELD=NAME", help="your column's name for a field")
+        self.add_argument("--encoding", metavar="NAME", help="of a file that isn't Unicode, such as cp1251")
         self.add_argument("--skip-invalid", action="store_true", help="go on past broken records, and count them")
         self.add_argument("--allow-missing-pictures", action="store_true", help="use such posts as text alone")
 
@@ -107,12 +108,12 @@ def column_names(args: argparse.Namespace) -> dict[str, str]:
 
 def reader(args: argparse.Namespace, kind: Kind | None = None, open_files: bool = True) -> Reader:
     kind = kind or getattr(args, "kind", None)
-    return Reader(kind, column_names(args), args.skip_invalid, args.allow_missing_pictures, open_files)
+    return Reader(kind, open_files=open_files, **reading_flags(args))
 
 
 def reading_flags(args: argparse.Namespace) -> dict[str, Any]:
     """The reading options that were given, under their names in a config."""
-    given = {name: getattr(args, name) for name in ("skip_invalid", "allow_missing_pictures")}
+    given = {name: getattr(args, name) for name in ("skip_invalid", "allow_missing_pictures", "encoding")}
     return {name: value for name, value in (given | {"columns": column_names(args)}).items() if value}
 
 

@@ -87,6 +87,8 @@ def _show_check(found: dict[str, Any]) -> None:
             print()
     for name, number in (found["oddities"] | found["repairs"]).items():
         _output.say(f"{name[0].upper()}{name[1:]}: {number:,}")
+    if found["unused_columns"]:
+        _output.say(f"Columns that no model reads: {some(found['unused_columns'])}")
     for broken in found["broken"][:_MOST_LISTED]:
         _output.say(f"Broken: {broken['where']}, id {broken['id']}: {broken['cause']}")
     if len(found["broken"]) > _MOST_LISTED:

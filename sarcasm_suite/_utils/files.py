@@ -68,7 +68,8 @@ def check_not_stored(path: Path) -> None:
 def atomic(path: Path, durable: bool = True) -> Iterator[Path]:
     """Yield a temporary path that takes the name ``path`` only if the block finishes.
 
-    A file that is replaced keeps its mode. ``durable=False`` doesn't wait for the disk, which suits files that can be made again.
+    A file that is replaced keeps its mode. ``durable=False`` doesn't wait for the disk, which suits files that can be
+    made again.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = partial_name(path)

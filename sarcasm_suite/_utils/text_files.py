@@ -11,6 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
+import charset_normalizer
+
 from sarcasm_suite._utils import limits
 from sarcasm_suite.errors import SarcasmError
 
@@ -28,7 +30,8 @@ _FILLED, _TOO_DEEP = re.compile(r"\S"), f"it is nested more than {limits.NESTING
 
 
 def detect_encoding(path: Path, name: str) -> str:
-    """UTF-8, UTF-16 or Windows-1252. A file that mixes two is refused, since either reading would garble it."""
+    """Unicode, or Windows-1252 where that gives text. Other code pages look too alike to guess among, and a file
+    that mixes two encodings would be garbled by either."""
     with path.open("rb") as file:
         head = file.read(4096)
     for mark, encoding in _MARKS:
@@ -38,7 +41,7 @@ def detect_encoding(path: Path, name: str) -> str:
         even, odd = head[::2].count(0), head[1::2].count(0)
         if max(even, odd) > max(len(head) / 20, 10 * min(even, odd)):
             return "utf-16-be" if even > odd else "utf-16-le"
-        raise SarcasmError(f"{name} is not a text file. We read JSON, JSON Lines, CSV, TSV, xlsx and transcripts.")
+        raise SarcasmError(f"{name} is not a text file, an xlsx workbook or a Parquet file.")
     first_bad, any_good, line = 0, False, 1
     with path.open(encoding="utf-8", errors="surrogateescape") as file:
         while chunk := file.read(_CHUNK):
@@ -48,16 +51,33 @@ def detect_encoding(path: Path, name: str) -> str:
                     first_bad = line + chunk.count("\n", 0, bad.start())
             line += chunk.count("\n")
     if first_bad and any_good:
-        raise SarcasmError(f"{name}, line {first_bad}: this line isn't UTF-8, though others are. Save it as UTF-8.")
-    return "cp1252" if first_bad else "utf-8"
+        raise SarcasmError(
+            f"{name}, line {first_bad}: this line isn't UTF-8, though others are. "
+            "Save the file as UTF-8, or name its --encoding."
+        )
+    return _code_page(path, name) if first_bad else "utf-8"
+
+
+def _code_page(path: Path, name: str) -> str:
+    with path.open("rb") as file:
+        telling = b"".join(islice((line for line in file if not line.isascii()), 500))
+    matches = charset_normalizer.from_bytes(telling, threshold=0.5)
+    if any("cp1252" in each.could_be_from_charset for each in matches):
+        return "cp1252"
+    guess = f", as in --encoding {best.encoding}" if (best := matches.best()) else " with --encoding"
+    raise SarcasmError(f"{name} isn't UTF-8 or Windows-1252. Save it as UTF-8, or name its encoding{guess}.")
 
 
 class TextFile:
     """A file that can be read more than once, with every line end as ``\\n``."""
 
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(self, path: Path, name: str, encoding: str | None = None) -> None:
         self.path, self.name = path, name
-        self.encoding = detect_encoding(path, name)
+        self.encoding = encoding or detect_encoding(path, name)
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise SarcasmError(f"Unknown encoding {encoding!r}. Some names: utf-8, cp1251, shift_jis, gbk.") from None
 
     def lines(self, longest: int = 8 * limits.RECORD_CHARACTERS) -> Iterator[str]:
         number = 0

@@ -19,6 +19,7 @@ from sarcasm_suite.affect.predictor import Classifier
 from sarcasm_suite.core import TaskModule, takes
 from sarcasm_suite.data import Dialogue, Label, with_label
 from sarcasm_suite.data.datamodules import RecordDataModule
+from sarcasm_suite.data.values import yes_or_no
 from sarcasm_suite.errors import SarcasmError, some, unknown
 from sarcasm_suite.metrics import LabelScores, RecordMetric, Scores
 from sarcasm_suite.metrics.labels import ordered
@@ -59,9 +60,17 @@ class AffectClassifier(TaskModule[AffectOptions, AffectSpec]):
 
     def _annotated(self, records: Sequence[Any]) -> list[Any]:
         """The records that have this task's label, in one of the chosen classes."""
-        found = (with_label(record, self.task) for record in records)
         wanted = self.options.classes
+        words = {yes_or_no(name): name for name in wanted or (self.classes if self._spec else ())}
+        found = [self._in_own_words(with_label(record, self.task), words) for record in records]
         return [r for r in found if self.task in (r.labels or {}) and (not wanted or r.labels[self.task] in wanted)]
+
+    def _in_own_words(self, record: Any, words: dict[Label, Label]) -> Any:
+        """Readers give 0 for a word such as ``not_sarcasm``, which a model may have as its class."""
+        label = (record.labels or {}).get(self.task)
+        if label not in (0, 1) or label in words.values() or label not in words:
+            return record
+        return replace(record, labels=record.labels | {self.task: words[label]})
 
     def collator(self, training: bool = False) -> LabelCollator:
         tokens = window(self.text, self.options.max_tokens)
@@ -159,5 +168,5 @@ class AffectClassifier(TaskModule[AffectOptions, AffectSpec]):
         return AffectNetwork(self.build_text_network(pretrained), len(self.classes), self.options.dropout)
 
     def _stale(self, source: Self) -> tuple[str, ...]:
-        same = (self.task, self.classes) == (source.task, source.classes)
+        same = self.task == source.task and [*map(yes_or_no, self.classes)] == [*map(yes_or_no, source.classes)]
         return () if same else ("output.", "temperature", "class_bias")

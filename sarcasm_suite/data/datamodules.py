@@ -14,7 +14,7 @@ from sarcasm_suite._utils.notices import count, log
 from sarcasm_suite.data import mixtures, sample
 from sarcasm_suite.data.batching import Batches, LengthSampler
 from sarcasm_suite.data.reading import Reader
-from sarcasm_suite.data.records import Kind, Record, as_dialogue
+from sarcasm_suite.data.records import Dialogue, Kind, Record, as_dialogue
 from sarcasm_suite.data.splits import by_split, make_splits
 from sarcasm_suite.data.values import SPLITS
 from sarcasm_suite.errors import SarcasmError, require_positive, some
@@ -48,6 +48,7 @@ class RecordDataModule(pl.LightningDataModule):
         allow_missing_pictures: bool = False,
         features: str | Path | None = None,
         batch_tokens: int | None = None,
+        encoding: str | None = None,
     ) -> None:
         """Nothing is read until the records are needed.
 
@@ -64,6 +65,7 @@ class RecordDataModule(pl.LightningDataModule):
             allow_missing_pictures: Use a post whose picture is missing as text alone.
             features: The folder that caches pronunciation, audio and video features. By default, the user's cache.
             batch_tokens: Make training batches of long texts smaller, so that none has much over this many tokens.
+            encoding: That of text files which aren't Unicode or Windows-1252, such as cp1251.
         """
         super().__init__()
         require_positive(batch_size=batch_size, eval_batch_size=eval_batch_size, val_share=val_share)
@@ -71,7 +73,7 @@ class RecordDataModule(pl.LightningDataModule):
         self.root, self.features, self.batch_tokens = root, features, batch_tokens
         self.batch_size, self.eval_batch_size, self.num_workers = batch_size, eval_batch_size, num_workers
         self.val_share, self.seed = val_share, seed
-        self.reader = Reader(self.KIND, columns or {}, skip_invalid, allow_missing_pictures)
+        self.reader = Reader(self.KIND, columns or {}, skip_invalid, allow_missing_pictures, encoding=encoding)
         self.is_sample = root is None
         self.sets = mixtures.parts(root) if root is not None and mixtures.is_mixture(root) else []
         self._splits: dict[str, list[Any]] | None = None
@@ -115,12 +117,17 @@ class RecordDataModule(pl.LightningDataModule):
         """Read columns of these names as labels."""
         self.reader = replace(self.reader, tasks=tasks)
 
+    def keep_label_words(self) -> None:
+        """Read again, with labels such as ``not_sarcasm`` as the words that they are."""
+        self.reader, self._splits = replace(self.reader, label_words=True), None
+
     def checksums(self) -> dict[str, str]:
         """A checksum for each split that covers its records and the files they name, but not where those are."""
 
         def content(record: Record) -> dict[str, Any]:
             files = {name: file_digest(path) for name in _FILE_FIELDS if (path := getattr(record, name, None))}
-            return record.to_dict() | files
+            said = {"turns": [turn._asdict() for turn in record.turns]} if isinstance(record, Dialogue) else {}
+            return record.to_dict() | said | files
 
         return {name: digest([content(record) for record in records]) for name, records in self.splits.items()}
 

@@ -11,7 +11,7 @@ _SYNONYMS = {
     "dialogue": "dialogue dialog conversation chat thread scene",
     "dialogue_id": "dialogueid dialogid conversationid convid chatid threadid sceneid",
     "turn": "turn turnid turnnumber turnindex turnno",
-    "turns": "turns transcript utterances messages",
+    "turns": "turns transcript utterances messages conversations",
     "context": "context history",
     "speaker": "speaker speakername character",
     "text": "text utterance sentence tweet tweettext post message caption content",
@@ -92,4 +92,8 @@ def match(names: Iterable[str], columns: Mapping[str, str]) -> dict[str, str]:
 def rename(names: Collection[str], columns: Mapping[str, str]) -> dict[str, str]:
     """Map every name: to its field, or to itself. One whose field ``columns`` gave away becomes ``column NAME``."""
     matched = match(names, columns)
-    return {name: matched.get(name) or (f"column {name}" if name in columns else name) for name in names}
+    given_away = {name for name in names if name in columns or f"labels.{task_name(name)}" in columns}
+    given_away |= {
+        name for name in names if (own := field_for(name, {}) or "").startswith("labels.") and own in columns
+    }
+    return {name: matched.get(name) or (f"column {name}" if name in given_away else name) for name in names}

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sarcasm_suite._utils.notices import count, log, log_counts
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.data.records import OUR_EXTRAS, Record
+from sarcasm_suite.errors import SarcasmError, some
 
 _MOST_LISTED = 50
 
@@ -34,11 +35,25 @@ class Findings:
 
     broken: list[Broken] = field(default_factory=list)
     repairs: Counter[str] = field(default_factory=Counter)
+    unused: dict[str, None] = field(default_factory=dict)  # the columns that only pass through, in order
+
+    def note(self, item: Record | Broken, repairs: Counter[str], is_public: bool = False) -> None:
+        """Take in what was read, and what had to be repaired on the way to it."""
+        self.repairs.update(repairs)
+        if isinstance(item, Broken):
+            self.broken.append(item)
+        elif not is_public and len(self.unused) < _MOST_LISTED:
+            self.unused |= dict.fromkeys(name for name in item.extra if name not in OUR_EXTRAS)
 
     def settle(self, skip_invalid: bool) -> None:
         """Count the repairs aloud. Broken records are an error, unless they may be skipped."""
         refuse(self.broken, skip_invalid)
         log_counts(self.repairs)
+        if self.unused:
+            log.info(
+                f"Columns that no model reads, and that pass through: {some(self.unused)}. "
+                "--columns FIELD=NAME reads one as context, speaker or labels.TASK."
+            )
 
 
 def refuse(broken: Sequence[Broken], skip_invalid: bool) -> None:

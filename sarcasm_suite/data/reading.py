@@ -5,17 +5,20 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sarcasm_suite.data import names, schema, values
+from sarcasm_suite.data.habits import Habits, LabelUse
 from sarcasm_suite.data.media_checks import check_files
 from sarcasm_suite.data.problems import Broken, Findings
 from sarcasm_suite.data.readers.detect import data_files, read_entries, split_named
 from sarcasm_suite.data.readers.entry import Entry, Source
+from sarcasm_suite.data.readers.items import Item, read_items
 from sarcasm_suite.data.readers.public_sets import data_set_of
 from sarcasm_suite.data.records import Kind, Record, Records
 from sarcasm_suite.datasets import DATA_SETS
@@ -30,6 +33,7 @@ def read(
     columns: Mapping[str, str] | None = None,
     skip_invalid: bool = False,
     allow_missing_pictures: bool = False,
+    encoding: str | None = None,
 ) -> Records[Any]:
     """Read dialogues or posts from a file or a data set folder.
 
@@ -44,14 +48,18 @@ def read(
         columns: Your column's name for a field, as in ``{"text": "Body", "labels.stance": "Stance"}``.
         skip_invalid: Leave broken records out and count them, instead of raising an error that lists them.
         allow_missing_pictures: Keep a post whose picture is missing, without it.
+        encoding: That of a text file which isn't Unicode or Windows-1252, such as ``cp1251``.
     """
-    reader = Reader(kind, columns or {}, skip_invalid, allow_missing_pictures)
+    reader = Reader(kind, columns or {}, skip_invalid, allow_missing_pictures, encoding=encoding)
     return reader.read(source, split)
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Reading with a set of options. ``open_files=False`` leaves pictures and clips unchecked."""
+    """Reading with a set of options.
+
+    ``open_files=False`` leaves pictures and clips unchecked, and ``label_words`` leaves ``not_sarcasm`` a word.
+    """
 
     kind: Kind | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -59,6 +67,8 @@ class Reader:
     allow_missing_pictures: bool = False
     open_files: bool = True
     tasks: tuple[str, ...] = ()
+    encoding: str | None = None
+    label_words: bool = False
 
     def read(self, source: str | os.PathLike[str], split: str | None = None) -> Records[Any]:
         """All the sound records. Broken ones are reported together."""
@@ -80,43 +90,66 @@ class Reader:
         wanted = split and values.split(split)
         present: set[str | None] = set()
         files = data_files(path.path) if path.path.is_dir() else [path.path]
-        for file in files:
-            source = self._source(file, path.name or str(file))
+        sources = [self._source(file, path.name or str(file)) for file in files]
+        labels = LabelUse([partial(read_entries, source.quiet()) for source in sources], self.label_words)
+        for number, source in enumerate(sources):
             if wanted and len(files) > 1 and source.split != wanted:
                 present.add(source.split)
                 continue
-            for item in self._scan_file(source, path.folder or file.parent, named_by_split=len(files) > 1):
+            folder, settled = path.folder or source.path.parent, partial(labels.settled, number)
+            for item in self._records(source, read_entries, folder, settled, named_by_split=len(files) > 1):
                 present.add(item.split)
                 if not wanted or item.split == wanted or (isinstance(item, Broken) and item.split is None):
-                    findings.repairs.update(source.repairs)
-                    if isinstance(item, Broken):
-                        findings.broken.append(item)
+                    findings.note(item, source.repairs, is_public=source.layout is not None)
                     yield item
                 source.repairs.clear()
+            findings.repairs.update(source.repairs if not wanted else {})
         if wanted and present and wanted not in present:
             others = some(sorted(filter(None, present))) or "no splits; `sarcasm data split` makes them"
             raise SarcasmError(f"{path.name or path.path} has no {wanted} split. It has {others}.")
+
+    def scan_items(
+        self, name: str, items: Callable[[], Iterable[Item]], findings: Findings, is_table: bool = False
+    ) -> Iterator[Record | Broken]:
+        """As ``scan``, for values that are in memory. Their paths start from the working folder."""
+        names.check_mapping(self.columns)
+        source = Source(Path.cwd() / "input", name, self.kind, None, self.columns, tasks=self.tasks)
+        entries = partial(read_items, items=items, is_table=is_table)
+        labels = LabelUse([partial(entries, source.quiet())], self.label_words)
+        for item in self._records(source, entries, Path.cwd(), partial(labels.settled, 0), named_by_split=False):
+            findings.note(item, source.repairs)
+            source.repairs.clear()
+            yield item
 
     def _source(self, file: Path, name: str) -> Source:
         """A public set's file has its own reader, unless the user says what its columns hold."""
         data_set = None if self.columns else data_set_of(file)
         if data_set and (layout := data_set.layout):
             return Source(file, name, self.kind or layout.kind, layout.splits[file.name], layout=layout)
-        return Source(file, name, self.kind, split_named(file), self.columns, tasks=self.tasks)
+        return Source(file, name, self.kind, split_named(file), self.columns, tasks=self.tasks, encoding=self.encoding)
 
-    def _scan_file(self, source: Source, folder: Path, named_by_split: bool) -> Iterator[Record | Broken]:
+    def _records(
+        self,
+        source: Source,
+        entries: Callable[[Source], Iterator[Entry]],
+        folder: Path,
+        settled: Callable[[Any, Counter[str]], Any],
+        named_by_split: bool,
+    ) -> Iterator[Record | Broken]:
         seen: set[tuple[str | None, str]] = set()
-        kind = source.kind or _first_kind(read_entries(replace(source, repairs=Counter())))
-        for position, entry in enumerate(read_entries(source), 1):
+        habits = Habits(partial(entries, source.quiet()))
+        kind, folder = source.kind or habits.kind, folder.absolute()
+        for position, entry in enumerate(entries(source), 1):
             fallback = f"{source.split}-{position}" if named_by_split and source.split else str(position)
             try:
                 if entry.fault:
                     raise ValueError(entry.fault)
-                record = schema.build(entry.fields, kind, folder.absolute(), source.repairs)
+                record = schema.build(entry.fields, kind, folder, source.repairs, habits.names_speakers)
+                record = settled(record, source.repairs)
                 split = record.split or source.split
                 if named_by_split and split != source.split:
                     raise ValueError(f"its split is {split}, but its file's name says {source.split}")
-                record = replace(record, id=record.id or fallback, split=split)
+                record = replace(record, id=record.id or habits.free_id(fallback), split=split)
                 if (split, record.id) in seen:
                     raise ValueError("an earlier record has the same id")
                 seen.add((split, record.id))
@@ -156,7 +189,3 @@ def located(source: str | os.PathLike[str]) -> Iterator[Located]:
             else:
                 file.write(path.read_bytes())
         yield Located(copy, "standard input" if source == "-" else str(path), Path.cwd())
-
-
-def _first_kind(entries: Iterable[Entry]) -> Kind:
-    return next((schema.kind_of(entry.fields) for entry in entries if not entry.fault), "dialogues")

@@ -8,9 +8,10 @@ from __future__ import annotations
 import hashlib
 import os
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
@@ -23,14 +24,43 @@ Label: TypeAlias = int | str
 Kind: TypeAlias = Literal["dialogues", "posts"]
 
 _IN_MEMORY = {"stored": False}
-_OF_A_PREDICTION = ("attention", "gates", "explanation_applies", "error")
+_OF_A_PREDICTION = ("attention", "gates", "explanation_applies", "error", "reviewed")
+OUR_EXTRAS = frozenset({*_OF_A_PREDICTION, "gold", "previous", "targets", "boxes", "image", "line", "turn id"})
 
 
-class Turn(NamedTuple):
-    """What one speaker says. ``speaker`` is empty where it isn't known."""
-
+class _Said(NamedTuple):
     speaker: str
     text: str
+
+
+class Turn(_Said):
+    """What one speaker says, as a pair. ``speaker`` is empty where it isn't known.
+
+    ``extra`` holds ``start``, ``end`` and the other fields of the turn's row. They don't count in comparisons.
+    """
+
+    extra: Mapping[str, Any] = MappingProxyType({})
+
+    def __new__(cls, speaker: str, text: str, extra: Mapping[str, Any] | None = None) -> Self:
+        turn = super().__new__(cls, speaker, text)
+        if extra:
+            turn.extra = dict(extra)
+        return turn
+
+    @classmethod
+    def of(cls, given: Any) -> Turn:
+        """From a turn, a pair, or a mapping with ``speaker``, ``text`` and any other fields."""
+        if not isinstance(given, Mapping):
+            return given if isinstance(given, Turn) else cls(*given)
+        return cls(given["speaker"], given["text"], {k: v for k, v in given.items() if k not in cls._fields})
+
+    @property
+    def start(self) -> float | None:
+        return self.extra.get("start")
+
+    @property
+    def end(self) -> float | None:
+        return self.extra.get("end")
 
     def __str__(self) -> str:
         return f"{self.speaker}: {self.text}" if self.speaker else self.text
@@ -125,8 +155,7 @@ class Dialogue(_Record):
     ANNOTATIONS = ("explanation", "english_explanation", "target", "labels", "scores")
 
     def __post_init__(self) -> None:
-        turns: list[Any] = self.turns
-        object.__setattr__(self, "turns", [Turn(**turn) if isinstance(turn, dict) else Turn(*turn) for turn in turns])
+        object.__setattr__(self, "turns", list(map(Turn.of, self.turns)))
         for name in ("audio", "video"):
             if isinstance(path := getattr(self, name), str):
                 object.__setattr__(self, name, Path(path))
@@ -219,7 +248,7 @@ def _plain(value: Any, relative_to: Path | None, top: bool = False) -> Any:
         extra = known.pop("extra")
         return known | {name: each for name, each in extra.items() if name not in known}
     if isinstance(value, Turn):
-        return value._asdict()
+        return value._asdict() | dict(value.extra)
     if isinstance(value, Span | Box):
         return _plain(vars(value), relative_to, top=True)
     if isinstance(value, list | tuple):

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,8 +27,11 @@ def kind_of(fields: Mapping[str, Any] | set[str]) -> Kind:
     return "dialogues" if _DIALOGUE_FIELDS.intersection(fields) else "posts"
 
 
-def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[str]) -> Record:
-    """Make a record. Paths are taken from ``folder``, and fields that we don't know pass through."""
+def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[str], named: bool = True) -> Record:
+    """Make a record. Paths are taken from ``folder``, and fields that we don't know pass through.
+
+    ``named`` says whether ``text`` and ``context`` may open with a speaker's name.
+    """
     values.check_size(fields)
     rest = dict(fields)
     version = _take(rest, "format_version", values.number) or FORMAT_VERSION
@@ -45,8 +49,8 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         "scores": take_scores(rest),
     }
     for name in rest.keys() & {"gold", "previous"}:
-        if (structured := _take(rest, name, lambda value, _: _structured(value))) is not None:
-            rest[name] = structured
+        if (moved := _take(rest, name, lambda value, _: structured(value))) is not None:
+            rest[name] = moved
     for name in ("audio", "video") if kind == "posts" else ("image",):  # the other kind's files pass through
         if isinstance(rest.get(name), str) and rest[name].strip():
             rest[name] = str(path(rest[name], name))
@@ -64,7 +68,7 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         common["explanation"] = _take(rest, "explanation", values.prose)
         return Post(text, image=image, targets=targets, boxes=boxes, extra=rest, **common)
 
-    turns = take_turns(rest)
+    turns = take_turns(rest, named)
     common |= {name: _take(rest, name, values.prose) for name in ("explanation", "english_explanation", "target")}
     common |= {name: _take(rest, name, path) for name in ("audio", "video")}
     start, end = _take(rest, "start", values.seconds), _take(rest, "end", values.seconds)
@@ -77,7 +81,7 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
 
 def take_labels(rest: dict[str, Any]) -> dict[str, Label] | None:
     """Remove ``labels`` and every ``labels.<task>`` from the fields, and return them as one mapping."""
-    given = _take(rest, "labels", lambda value, _: _structured(value))
+    given = _take(rest, "labels", lambda value, _: structured(value))
     if given is not None and not isinstance(given, dict):
         raise ValueError('labels must be an object such as {"sarcasm": 1}')
     flat = {name.removeprefix("labels."): rest.pop(name) for name in list(rest) if name.startswith("labels.")}
@@ -109,26 +113,34 @@ def is_dialogue_id(value: Any) -> bool:
     return bool(re.fullmatch(r"[\w.-]*\d[\w.-]*", str(value)))
 
 
-def take_turns(rest: dict[str, Any]) -> list[Turn]:
+def take_turns(rest: dict[str, Any], named: bool) -> list[Turn]:
     """Remove and return the turns: from ``turns``, a transcript, or ``context``, ``speaker`` and ``text``."""
     if not rest.keys() & {"turns", "text"} and is_dialogue_id(rest.get("dialogue", "")):
         raise ValueError("it has a dialogue's id but no text; name that column with --columns text=NAME")
     if "turns" in rest or "text" not in rest:
-        turns = _take(rest, "turns" if "turns" in rest else "dialogue", _turns)
+        field = "turns" if "turns" in rest else "dialogue"
+        turns = _take(rest, field, partial(_turns, named=named or isinstance(rest.get(field), str)))
     elif "speaker" in rest or "context" in rest:
-        context, speaker = _take(rest, "context", _turns) or [], _take(rest, "speaker", values.prose)
+        context = _take(rest, "context", partial(_turns, named=named)) or []
+        speaker = values.prose(values.speaker(rest.pop("speaker", "")), "speaker")
         text = _take(rest, "text", values.prose) or ""
-        turns = context + ([Turn(speaker or "", text)] if speaker or not text else parse_turns(text))
+        turns = context + ([Turn(speaker, text)] if speaker else _said(text, named))
+    elif isinstance(rest["text"], str) and not named:
+        turns = _said(values.prose(rest.pop("text"), "text"), named)
     else:
-        turns = _take(rest, "text", _turns) or [Turn("", "")]
+        turns = _take(rest, "text", partial(_turns, named=named)) or [Turn("", "")]
     if not turns:
         raise ValueError("it has no turns")
+    if own := _take(rest, "turn_fields", lambda value, _: structured(value)):  # as we write them in a table
+        if not isinstance(own, list) or len(own) != len(turns) or not all(isinstance(each, dict) for each in own):
+            raise ValueError(f"turn_fields must have an object for each of the {len(turns)} turns")
+        turns = [Turn(turn.speaker, turn.text, fields) for turn, fields in zip(turns, own, strict=True)]
     return turns
 
 
 def parse_spans(value: Any, text: str, repairs: Counter[str]) -> list[Span]:
     """Targets given as offsets, as words, or as both. Offsets that miss their words are moved if that is safe."""
-    items = _structured(value)
+    items = structured(value)
     if isinstance(items, str):
         items = [items.strip()] if items.strip() in text else [part.strip() for part in re.split("[;|]", items)]
     spans = []
@@ -154,7 +166,7 @@ def parse_spans(value: Any, text: str, repairs: Counter[str]) -> list[Span]:
 
 def parse_boxes(value: Any, repairs: Counter[str]) -> list[Box]:
     """Boxes given as objects, as lists of four numbers, or in a cell as ``x1 y1 x2 y2; ...``."""
-    items = _structured(value)
+    items = structured(value)
     if isinstance(items, str):
         items = [re.split(r"[\s,]+", part.strip()) for part in items.split(";")]
     if not isinstance(items, list) or (items and not isinstance(items[0], list | dict)):
@@ -179,7 +191,7 @@ def _take(rest: dict[str, Any], field: str, parse: Callable[[Any, str], T]) -> T
     return None if values.is_blank(value) else parse(value, field)
 
 
-def _structured(value: Any) -> Any:
+def structured(value: Any) -> Any:
     """A cell that holds JSON, as that JSON."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
@@ -191,29 +203,57 @@ def _structured(value: Any) -> Any:
 
 
 def _scores(value: Any, field: str) -> dict[str, dict[str, float]]:
-    scores = _structured(value)
+    scores = structured(value)
     if not isinstance(scores, dict) or not all(isinstance(each, dict) for each in scores.values()):
         raise ValueError('scores must be an object such as {"sarcasm": {"0": 0.1, "1": 0.9}}')
     return {task: {name: values.number(p, field) for name, p in each.items()} for task, each in scores.items()}
 
 
-def _turns(value: Any, field: str) -> list[Turn]:
-    items = _structured(value)
+def _turns(value: Any, field: str, named: bool) -> list[Turn]:
+    items = structured(value)
     if not isinstance(items, list):
-        return parse_turns(values.prose(value, field))
+        return parse_turns(values.prose(value, field), named)
     turns: list[Turn] = []
     for item in items:
         if isinstance(item, dict):
-            turn = {known: item[name] for name, known in names.match(item, {}).items()}
-            if turn.get("text") is None:
-                raise ValueError(f"turn {len(turns) + 1} has no text")
-            speaker = turn.get("speaker", item.get("role", item.get("name")))
-            item = ["" if speaker is None else speaker, turn["text"]]
-        if isinstance(item, list | tuple) and len(item) == 2:
-            turns.append(Turn(values.prose(item[0], "speaker"), values.prose(item[1], "a turn's text")))
+            turns += _message(item, len(turns) + 1)
+        elif isinstance(item, list | tuple) and len(item) == 2:
+            speaker, text = values.prose(item[0], "speaker"), values.prose(item[1], "a turn's text")
+            turns.append(Turn(speaker, text, getattr(item, "extra", None)))
         else:
-            turns += parse_turns(values.prose(item, "a turn")) or [Turn("", "")]
+            turns += _said(values.prose(item, "a turn"), named)
     return turns
+
+
+def _said(text: str, named: bool) -> list[Turn]:
+    """One person's words stay one turn, however many lines they have, unless they are a transcript."""
+    turns = parse_turns(text) if named else []
+    return turns if any(turn.speaker for turn in turns) else [Turn("", text)]
+
+
+def _message(item: dict[str, Any], number: int) -> list[Turn]:
+    """A turn given as an object, also as chat tools write one. Their system prompts and tool calls are no turns."""
+    known = {field: name for name, field in names.match(filter(_is_of_a_turn, item), {}).items()}
+    speaker_key = next((key for key in (known.get("speaker"), "role", "name", "from") if key in item), None)
+    text_key = known.get("text", "value")
+    speaker, text = item.get(speaker_key or ""), item.get(text_key)
+    if speaker_key in ("role", "from") and (speaker in ("system", "developer", "tool") or item.get("tool_calls")):
+        return []
+    if isinstance(text, list) and all(isinstance(part, dict) for part in text):
+        text = "\n".join(str(part["text"]) for part in text if "text" in part)
+    if text is None:
+        raise ValueError(f"turn {number} has no text")
+    extra = {name: value for name, value in item.items() if name not in (speaker_key, text_key, *Turn._fields)}
+    for field in known.keys() & {"start", "end"}:
+        if (seconds := _take(extra, known[field], values.seconds)) is not None:
+            extra[field] = seconds
+    return [
+        Turn(values.prose("" if speaker is None else speaker, "speaker"), values.prose(text, "a turn's text"), extra)
+    ]
+
+
+def _is_of_a_turn(name: str) -> bool:
+    return names.field_for(name, {}) in ("speaker", "text", "start", "end")
 
 
 def _find(words: str, text: str) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """One value as people spell it, to the value that it means. Each function raises ``ValueError`` with the cause."""
 
+import datetime
 import math
 import re
 import unicodedata
@@ -15,6 +16,11 @@ _TRUTH = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
 _WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9]\d{0,17}))(?:[.,]0+)?(?:e\+?00?)?")
 _FAILED_CELL = re.compile(r"nan|[-+]?inf(inity)?|#(n/a|name\?|[a-z/0]+!)")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
+_POINT_ZERO = re.compile(r"(?<=\d)\.0+$")
+_QUOTED = "'[^']*'|" + '"[^"]*"'
+_QUOTED_NAMES = re.compile(rf"\[\s*(({_QUOTED})[\s,]*)*\]")
+_AFFECT = r"(sarc|sarcasm|sarcastic|irony|ironic|humou?r|humou?rous|funny)"
+_YES, _NO = re.compile(_AFFECT), re.compile(rf"(no|not|non|un)[\W_]*{_AFFECT}|sincere|literal")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -36,6 +42,19 @@ def text(value: Any, field: str) -> str:
 def prose(value: Any, field: str) -> str:
     """Text in which offsets don't matter, so that line ends and outer space can be made uniform."""
     return text(value, field).replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def key(value: Any) -> str:
+    """An id or a group's name, for comparing. A column with a gap in it turns 1 into 1.0."""
+    word = "" if is_blank(value) else str(value).strip()
+    return plain if (plain := _POINT_ZERO.sub("", word)).isdigit() else word
+
+
+def speaker(value: Any) -> Any:
+    """A list of names, also as pandas prints one, is those names."""
+    if isinstance(value, str) and _QUOTED_NAMES.fullmatch(value.strip()):
+        value = [name[1:-1] for name in re.findall(_QUOTED, value)]
+    return ", ".join(map(str, value)) if isinstance(value, list) else "" if is_blank(value) else value
 
 
 def number(value: Any, field: str) -> float:
@@ -70,9 +89,35 @@ def label(value: Any, field: str = "a label") -> Label:
     return _TRUTH.get(word, word)
 
 
+def yes_or_no(name: Label) -> Label:
+    """1 for a class such as ``sarcastic``, 0 for one such as ``not_sarcasm``, and any other class as it is."""
+    return 1 if _YES.fullmatch(str(name)) else 0 if _NO.fullmatch(str(name)) else name
+
+
 def split(value: Any) -> str:
     word = text(value, "split").strip().lower()
     return _SPLIT_NAMES.get(word, word)
+
+
+def as_json(value: Any) -> Any:
+    """A value from pandas, NumPy or Arrow as JSON would hold it. What is missing is None."""
+    if isinstance(value, str | bool | int | None):
+        return value
+    if isinstance(value, dict):
+        return {str(name): as_json(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(as_json, value))
+    if type(value).__name__ in ("NAType", "NaTType") or is_blank(value):
+        return None
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
+    if isinstance(value, bytes):
+        return f"({len(value):,} bytes)"
+    if hasattr(value, "tolist"):
+        return as_json(value.tolist())
+    return value if isinstance(value, float) else str(value)
 
 
 def check_size(value: Any) -> None:

@@ -93,9 +93,12 @@ def _flatten(item: dict[str, Any]) -> dict[str, Any]:
         if name == "labels":
             row |= {f"labels.{task}": label for task, label in value.items()}
         elif name == "turns":
-            turns = [Turn(**turn) for turn in value]
+            turns = list(map(Turn.of, value))
             typed = "\n".join(map(str, turns))
-            row[name] = typed if parse_turns(typed) == turns and typed[0] not in "[{" else json_line(value)
+            plain = parse_turns(typed) == turns and typed[0] not in "[{"
+            row[name] = typed if plain else json_line([turn._asdict() for turn in turns])
+            if any(turn.extra for turn in turns):
+                row["turn_fields"] = json_line([dict(turn.extra) for turn in turns])
         else:
             row[name] = json_line(value) if isinstance(value, list | dict) else value
     return row

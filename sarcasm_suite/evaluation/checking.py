@@ -30,6 +30,7 @@ def check(source: str | os.PathLike[str], reader: Reader) -> dict[str, Any]:
         "splits": {name: _counts(splits[name]) for name in order},
         "oddities": {name: number for name, number in _oddities(records).items() if number},
         "repairs": dict(findings.repairs),
+        "unused_columns": list(findings.unused),
         "broken": [{"where": each.where, "id": each.id, "cause": each.cause} for each in findings.broken],
         "overlap": {
             f"{later} with {earlier}": {way: len(ids) for way, ids in shared(splits[later], splits[earlier]).items()}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from sarcasm_suite.data import Broken, Dialogue, Record, located, schema, values
+from sarcasm_suite.data.habits import as_yes_or_no
 from sarcasm_suite.data.readers.detect import read_entries
 from sarcasm_suite.data.readers.entry import Entry, Source
 from sarcasm_suite.errors import SarcasmError, some
@@ -27,6 +28,8 @@ def join(gold: Sequence[Record], predictions: Predictions) -> list[Any]:
         ids = [values.prose(entry.fields["id"], "id") for entry in entries]
     except ValueError as error:
         raise SarcasmError(f"{name}: {error}.") from None
+    known = {record.id for record in gold}
+    ids = [values.key(id) if id not in known and values.key(id) in known else id for id in ids]
     counts, wanted = Counter(ids), Counter(record.id for record in gold)
     problems = {
         "missing": [id for id in wanted if id not in counts],
@@ -59,6 +62,7 @@ def _prediction(gold: Record, entry: Entry) -> Record:
         text = fields.get("explanation")  # an empty explanation is a prediction, and scores 0
         explanation = None if text is None else values.prose(text, "explanation")
         blank = replace(blank, explanation=explanation, scores=schema.take_scores(fields))
+        blank = as_yes_or_no(blank, [task for task, label in (gold.labels or {}).items() if label in (0, 1)])
         if isinstance(blank, Dialogue):
             return blank
         targets, boxes = (fields.pop(name, None) for name in ("targets", "boxes"))

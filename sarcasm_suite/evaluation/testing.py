@@ -20,7 +20,7 @@ from sarcasm_suite.pipeline import load
 from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.storage.sources import describe_model, is_name, locate_model
 
-_DATA_OPTIONS = ("root", "val_share", "columns", "skip_invalid", "allow_missing_pictures", "features")
+_DATA_OPTIONS = ("root", "val_share", "columns", "skip_invalid", "allow_missing_pictures", "features", "encoding")
 
 
 class Tested(NamedTuple):

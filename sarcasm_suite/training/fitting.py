@@ -108,8 +108,10 @@ def _prepare(
     data = model_type.DATA(**config["data"], seed=config["seed"])
     data.expect(model.tasks)
     access = replace(request.access, features=data.features)
-    findings: dict[str, Any] = {"checksums": data.checksums()}
     before = resumed.record()["checksums"] if resumed else {}
+    if before and before != data.checksums():  # a version 1 run may have words such as not_sarcasm as its classes
+        data.keep_label_words()
+    findings: dict[str, Any] = {"checksums": data.checksums()}
     if changed := [split for split in before if findings["checksums"].get(split) != before[split]]:
         raise SarcasmError(f"--resume needs the same data, but the {' and '.join(changed)} split has changed.")
     running = {"device": str(trainer.strategy.root_device), "precision": "bf16" if "bf16" in trainer.precision else 32}

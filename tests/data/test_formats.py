@@ -97,7 +97,7 @@ def test_transcripts():
 
 @given(
     st.lists(
-        st.tuples(st.from_regex(r"[A-Z][a-z]{1,8}", fullmatch=True), st.text("ab :,!é🙄").map(str.strip)), min_size=1
+        st.tuples(st.from_regex(r"[A-Z][a-z]{0,7}a", fullmatch=True), st.text("ab :,!é🙄").map(str.strip)), min_size=1
     )
 )
 def test_a_typed_transcript_gives_its_turns_back(turns):

@@ -60,3 +60,12 @@ def test_cut_off_and_huge_pictures_are_refused_when_read():
     Image.new("1", (9000, 9000)).save("a.jpg", "PNG")
     with pytest.raises(ss.SarcasmError, match="over the limit of 80,000,000 pixels"):
         post()
+
+
+def test_a_turned_tiff_is_turned_once(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.new("RGB", (40, 20)).save(tmp_path / "a.tiff", exif=exif)
+    (tmp_path / "a.csv").write_text("text,image,boxes\nx,a.tiff,0 0 20 40\n")
+    assert ss.read(tmp_path / "a.csv")[0].boxes == [ss.Box((0, 0, 20, 40))]
+    assert load_picture(tmp_path / "a.tiff")[0].size == (20, 40)

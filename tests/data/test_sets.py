@@ -73,7 +73,7 @@ def test_data_split_writes_a_data_set_and_replaces_nothing(cli):
     helpers.write_lines(Path("all.jsonl"), [{"text": str(n), "group": str(n // 5)} for n in range(100)])
     cli("data", "split", "all.jsonl", "--out", "set", "--val", "0.2")
     assert Counter(each.split for each in ss.read("set")) == {"train": 70, "val": 20, "test": 10}
-    assert "isn't an empty folder" in cli("data", "split", "set", "--out", "set", status=2).err
+    assert "already has splits" in cli("data", "split", "set", "--out", "set", status=2).err
 
 
 def test_ids_that_restart_in_each_split_stay_apart_when_split_afresh(cli):

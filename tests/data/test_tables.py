@@ -44,6 +44,7 @@ SAVED = {
     "byte-order mark": table().encode("utf-8-sig"),
     "UTF-16": table(delimiter="\t").encode("utf-16"),
     "UTF-16 without a mark": table().encode("utf-16-be"),
+    "total": table([*ROWS, ["Total", "", "", "1"]]),
     "Windows-1252": table().encode("cp1252"),
     "CRLF": table().replace("\n", "\r\n"),
     "CR": table().replace("\n", "\r"),
@@ -203,6 +204,17 @@ def test_text_is_never_written_as_a_formula():
     assert {cell.data_type for row in openpyxl.load_workbook("out.xlsx").active for cell in row} == {"s"}
 
 
+@pytest.mark.parametrize("text", [" =1+1", "\n=1+1", "\t@x", "＝1"])
+def test_space_doesn_t_hide_a_formula(text):
+    ss.write([ss.Post(text, id="1")], "out.csv")
+    assert list(csv.reader(io.StringIO(Path("out.csv").read_text("utf-8-sig"))))[1] == ["1", f"'{text}"]
+
+
+def test_what_xml_can_t_hold_is_replaced_in_a_workbook():
+    ss.write([ss.Post("a\uffff\x01b", id="1")], "out.xlsx")
+    assert ss.read("out.xlsx")[0].text == "a\ufffd\ufffdb"
+
+
 def test_a_written_file_is_complete_or_absent(tmp_path):
     def failing():
         yield ss.Post("a")
@@ -238,8 +250,9 @@ def test_one_turn_a_line_of_json_is_gathered_as_in_a_table():
     )
 
 
-def test_a_label_of_one_s_own_on_every_turn(caplog):
-    assert len(read("chat,speaker,text,stance\n1,A,a,pro\n1,B,b,con\n")) == 1 and "labels.stance=stance" in caplog.text
+def test_a_label_of_one_s_own_on_every_turn():
+    (whole,) = read("chat,speaker,text,stance\n1,A,a,pro\n1,B,b,con\n")
+    assert [turn.extra for turn in whole.turns] == [{"stance": "pro"}, {"stance": "con"}]
     data = ss.DialogueDataModule("data.csv")
     data.expect(("stance",))
     assert [each.labels["stance"] for each in data.reader.read("data.csv")] == ["pro", "con"]

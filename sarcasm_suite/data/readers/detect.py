@@ -6,13 +6,28 @@ from pathlib import Path
 
 from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.data import values
-from sarcasm_suite.data.readers import json_files, msti, public_sets, rows, tables, transcript
+from sarcasm_suite.data.readers import (
+    json_files,
+    msti,
+    parquet,
+    public_sets,
+    rows,
+    subtitles,
+    tables,
+    transcript,
+    whatsapp,
+    workbooks,
+)
 from sarcasm_suite.data.readers.entry import Entry, Source
 from sarcasm_suite.errors import SarcasmError, some
 
-_DATA_SUFFIXES = {"", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx"}
+_DATA_SUFFIXES = {"", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", ".parquet"}
 _NOT_DATA = re.compile(r"[._]|~\$|(readme|licen[cs]e|notice|citation)\b", re.IGNORECASE)
 _JSON = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([{"\[\]]|$))')
+_NOT_PROSE = {
+    "Python lists or dicts": re.compile(r"""\s*(\[\s*['\d].*,.*\]|\(\s*['"\d].*,.*\)|\{\s*'.*:.*\}),?\s*"""),
+    "numbers": re.compile(r"([\s,;]*[-+]?\d[\d.]*+(e[-+]?\d+)?)++\s*"),
+}
 
 
 def read_entries(source: Source) -> Iterator[Entry]:
@@ -21,10 +36,14 @@ def read_entries(source: Source) -> Iterator[Entry]:
     with source.path.open("rb") as raw:
         signature = raw.read(4)
     if signature == b"PK\x03\x04":
-        return rows.read_table(source, tables.open_workbook(source))
+        return rows.read_table(source, workbooks.open_workbook(source))
+    if signature == b"PAR1":
+        return parquet.read_parquet(source)
     if signature == b"\xd0\xcf\x11\xe0":
         raise SarcasmError(f"{source.name} is an old or encrypted Excel file. Save it as plain xlsx or CSV.")
-    file = TextFile(source.path, source.name)
+    file = TextFile(source.path, source.name, source.encoding)
+    if file.encoding == "cp1252" and not source.encoding:
+        source.repairs["Files read as Windows-1252 (--encoding names another)"] += 1
     head = file.head()
     lines = [line for line in head.split("\n") if line.strip()][:20]
     suffix = source.path.suffix.lower()
@@ -32,6 +51,10 @@ def read_entries(source: Source) -> Iterator[Entry]:
         return iter(())
     if _JSON.match(head):
         return json_files.read_json(source, file)
+    if format_name := subtitles.subtitle_format(head):
+        return subtitles.read_subtitles(source, file, format_name)
+    if whatsapp.OPENING.match(lines[0]) and any(": " in line for line in lines):
+        return whatsapp.read_whatsapp(source, file)
     if any(msti.HEADER.fullmatch(line) for line in lines):
         return msti.read_msti(source, file)
     named = [transcript.split_speaker(line) is not None for line in lines]
@@ -41,6 +64,12 @@ def read_entries(source: Source) -> Iterator[Entry]:
         return rows.read_table(source, table)
     if suffix in (".json", ".jsonl", ".ndjson"):
         return json_files.read_json(source, file)
+    for what, pattern in _NOT_PROSE.items():
+        if not says_table and 2 * sum(bool(pattern.fullmatch(line)) for line in lines) > len(lines):
+            raise SarcasmError(
+                f"The lines of {source.name} are {what}, such as {lines[0].strip()[:60]!r}, and not posts. "
+                "Save the text as JSON Lines, or as a table with a header."
+            )
     if says_table or (not spoken and _looks_tabular(lines)):
         raise tables.no_header(source, re.split("[,;\t|]", lines[0]))
     return (transcript.read_transcript if spoken and source.kind != "posts" else transcript.read_lines)(source, file)

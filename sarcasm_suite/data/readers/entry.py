@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from sarcasm_suite.data.records import Kind
 from sarcasm_suite.datasets import CONTEXT_TURNS as CONTEXT_TURNS
 from sarcasm_suite.datasets import Entry as Entry
 from sarcasm_suite.datasets import Layout
+
+EARLY = 200  # entries that show what a file holds
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,11 @@ class Source:
     tasks: tuple[str, ...] = ()  # names of labels that a column may have, beside those that we know
     needs_text: bool = True  # a prediction file needs only ids and predicted fields
     layout: Layout | None = None  # of the public data set that the file belongs to
+    encoding: str | None = None
+
+    def quiet(self) -> Self:
+        """For a further pass over the file, whose repairs aren't counted again."""
+        return replace(self, repairs=Counter())
 
     def line(self, number: int) -> str:
         return f"{self.name}, line {number}"

@@ -8,43 +8,18 @@ from typing import Any
 from sarcasm_suite._utils import limits
 from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.data import names, values
-from sarcasm_suite.data.readers import paper_layouts
+from sarcasm_suite.data.readers import labelling_tools
 from sarcasm_suite.data.readers.entry import Entry, Source
-from sarcasm_suite.data.readers.text_column import refuse_names_as_transcripts
-from sarcasm_suite.data.readers.turn_rows import gather_turns
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.data.readers.items import Item, read_items
 
 _WRAPPERS = {"data", "records", "dialogues", "posts", "items", "predictions", "examples"}
-_Item = tuple[str, str, Any]  # where, key, value
 
 
 def read_json(source: Source, file: TextFile) -> Iterator[Entry]:
-    """One record an item, or one turn an item where they have a dialogue id."""
-    fields = next((list(entry.fields) for entry in _entries(source, file) if not entry.fault), list[str]())
-    refuse_names_as_transcripts(source, fields, _entries(source, file))
-    return gather_turns(source, set(fields), lambda: _entries(source, file), one_conversation=False)
-
-
-def _entries(source: Source, file: TextFile) -> Iterator[Entry]:
-    lines = ((file.line(number), "", item) for number, item in file.json_lines())
-    items = lines if _is_json_lines(file) else _document(source, file)
-    for position, (where, key, item) in enumerate(items, 1):
-        try:
-            if isinstance(item, ValueError):
-                raise item
-            if isinstance(item, str):
-                item = {"text" if source.needs_text else "explanation": item}
-            if isinstance(item, list):
-                item = {"turns": item}
-            if not isinstance(item, dict):
-                raise ValueError(f"a record must be an object, not {item!r}")
-            found = paper_layouts.translate(item, key or str(position), source)
-            if found is None:
-                renamed = names.rename(item, source.columns)
-                found = [({"id": key} if key else {}) | {renamed[name]: item[name] for name in item}]
-            yield from (Entry(where, fields) for fields in found)
-        except (ValueError, SarcasmError) as error:
-            yield Entry(where, {"id": key}, str(error))
+    if _is_json_lines(file):
+        return read_items(source, lambda: (Item(file.line(number), "", item) for number, item in file.json_lines()))
+    items = list(_document(source, file))
+    return read_items(source, lambda: items)
 
 
 def _is_json_lines(file: TextFile) -> bool:
@@ -55,22 +30,25 @@ def _is_json_lines(file: TextFile) -> bool:
     return any(re.fullmatch(r"\{.*\}", line.strip(), re.DOTALL) for line in lines if not lines[0].startswith("["))
 
 
-def _document(source: Source, file: TextFile) -> Iterator[_Item]:
+def _document(source: Source, file: TextFile) -> Iterator[Item]:
     documents = file.json_values()
     content = _unwrap(documents[0], source) if len(documents) == 1 else documents
     if isinstance(content, dict):
-        yield from ((source.name, key, item) for key, item in content.items())
+        yield from (Item(source.name, key, item) for key, item in content.items())
     else:
-        yield from ((f"{source.name}, record {number}", "", item) for number, item in enumerate(content, 1))
+        yield from (Item(f"{source.name}, record {number}", "", item) for number, item in enumerate(content, 1))
 
 
 def _unwrap(content: Any, source: Source) -> list[Any] | dict[str, Any]:
     if isinstance(content, list):
-        return content
+        is_chat = content and all(isinstance(each, dict) and each.keys() == {"role", "content"} for each in content)
+        return [content] if is_chat else content
     if not isinstance(content, dict):
         return [content]
+    if labelling_tools.is_coco(content):
+        return labelling_tools.coco_posts(content)
     own = {names.field_for(name, source.columns) for name in content}
-    if own & {"id", *names.TEXT_FIELDS} or "target_utterance" in content:
+    if own & {"id", *names.TEXT_FIELDS} or content.keys() & {"target_utterance", "annotations"}:
         return [content]
     for name, inner in content.items():
         if name.lower() in _WRAPPERS and isinstance(inner, list | dict):

@@ -1,16 +1,12 @@
-"""CSV, TSV and xlsx, to a header and rows of text cells."""
+"""A header and rows of text cells, and finding them in CSV and TSV."""
 
 import csv
-import datetime
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
-from sarcasm_suite._utils import limits
-from sarcasm_suite._utils.text_files import TextFile, open_archive
+from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.data import names
 from sarcasm_suite.data.readers.entry import Source
 from sarcasm_suite.errors import SarcasmError, some
@@ -18,8 +14,12 @@ from sarcasm_suite.errors import SarcasmError, some
 FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")  # cells that we write to CSV with an apostrophe in front
 
 _SEPARATORS = ",\t;|"
-_TITLE_ROWS = 20
+TITLE_ROWS = 20
 _Row = tuple[int, list[str]]  # first line, cells
+
+
+class Formula(str):
+    """A workbook's cell that holds a formula and no value for it."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Table:
 
 def open_delimited(source: Source, file: TextFile, says_table: bool) -> Table | None:
     """The table in a text file, or None if no early line is a header. The header decides the separator."""
-    lines = file.head().split("\n")[:_TITLE_ROWS]
+    lines = file.head().split("\n")[:TITLE_ROWS]
     readings = [
         max(
             ((next(csv.reader([line], delimiter=each, skipinitialspace=True), []), each) for each in _SEPARATORS),
@@ -40,7 +40,7 @@ def open_delimited(source: Source, file: TextFile, says_table: bool) -> Table | 
         )
         for line in lines
     ]
-    top = _find_header([cells for cells, _ in readings], source)
+    top = find_header([cells for cells, _ in readings], source)
     if top is None:
         return None
     (header, separator), titled = readings[top], any(map(str.strip, lines[:top]))
@@ -52,29 +52,7 @@ def open_delimited(source: Source, file: TextFile, says_table: bool) -> Table | 
         for number, cells in file.csv_rows(separator, top, quoting=quoting, skipinitialspace=True):
             yield number, [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
 
-    return _table(rows, source)
-
-
-def open_workbook(source: Source) -> Table:
-    """The one sheet of an xlsx file that has a header."""
-    import openpyxl
-
-    open_archive(source.path).close()
-    try:
-        with source.path.open("rb") as file:
-            book = openpyxl.load_workbook(file, data_only=True)
-        sheets = {sheet.title: _sheet_rows(sheet) for sheet in book.worksheets}
-    except (KeyError, ValueError, OSError, SyntaxError, zipfile.BadZipFile):
-        raise SarcasmError(f"{source.name} isn't an xlsx workbook. If it is a zipped data set, unpack it.") from None
-    tops = {
-        title: top for title, rows in sheets.items() if (top := _find_header(rows[:_TITLE_ROWS], source)) is not None
-    }
-    if len(tops) > 1:
-        raise SarcasmError(f"{source.name} has records on several sheets ({some(tops)}). Save each as its own file.")
-    if not tops:
-        raise no_header(source, next((row for rows in sheets.values() for row in rows if any(row)), []))
-    title, top = tops.popitem()
-    return _table(lambda: islice(enumerate(sheets[title], 1), top, None), source)
+    return table_of(rows, source)
 
 
 def no_header(source: Source, first_row: Iterable[str]) -> SarcasmError:
@@ -85,7 +63,7 @@ def no_header(source: Source, first_row: Iterable[str]) -> SarcasmError:
     )
 
 
-def _find_header(rows: list[list[str]], source: Source) -> int | None:
+def find_header(rows: list[list[str]], source: Source) -> int | None:
     """The first row that names the text column, unless it is a title: a narrower row above one that names more."""
     found = [(number, row, strength) for number, row in enumerate(rows) if (strength := _header_strength(row, source))]
     for number, row, strength in found:
@@ -101,7 +79,7 @@ def _header_strength(cells: list[str], source: Source) -> int:
     return len(fields) if fields & (names.TEXT_FIELDS if source.needs_text else {"id"}) else 0
 
 
-def _table(rows: Callable[[], Iterator[_Row]], source: Source) -> Table:
+def table_of(rows: Callable[[], Iterator[_Row]], source: Source) -> Table:
     number, cells = next(rows())
     given = [cell.strip() for cell in cells]
     try:
@@ -130,22 +108,3 @@ def _quotes_are_markup(file: TextFile, skip: int) -> bool:
     except SarcasmError:
         return False
     return not swallows_rows or len({line.count("\t") for line in islice(file.lines(), skip, None) if line.strip()}) > 1
-
-
-def _sheet_rows(sheet: Any) -> list[list[str]]:
-    """A cell that is merged down several rows belongs to each of them."""
-    if sheet.max_row * sheet.max_column > limits.WORKBOOK_CELLS:
-        raise SarcasmError(f"The sheet {sheet.title} is over the limit of {limits.WORKBOOK_CELLS:,} cells.")
-    rows = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
-    for merged in sheet.merged_cells.ranges:
-        for row in rows[merged.min_row : merged.max_row]:
-            row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
-    return rows
-
-
-def _cell_text(value: Any) -> str:
-    if isinstance(value, datetime.timedelta):
-        value = value.total_seconds()
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else re.sub("\r\n?|_x000D_\n?", "\n", str(value))

@@ -21,10 +21,12 @@ def read_transcript(source: Source, file: TextFile) -> Iterator[Entry]:
 
 
 def read_lines(source: Source, file: TextFile) -> Iterator[Entry]:
-    """Plain text, one record a line."""
+    """Plain text, one record a line. If empty lines are skipped, each record says which ``line`` it was."""
+    filled = (number for number, line in enumerate(file.lines(), 1) if line.strip())
+    skips = any(position != number for position, number in enumerate(filled, 1))
     for number, line in enumerate(file.lines(), 1):
         if line.strip():
-            yield Entry(source.line(number), {"text": line.rstrip("\n")})
+            yield Entry(source.line(number), {"text": line.rstrip("\n")} | ({"line": number} if skips else {}))
 
 
 def _blocks(file: TextFile) -> Iterator[tuple[int, str]]:
