@@ -6,12 +6,16 @@ python benchmarks/keep_result.py runs/moses moses-cpu
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 
-def portable(path: str | None, folder: str) -> str | None:
-    return path and f"{folder}/{Path(path).name}"
+def portable(path: Any, folder: str) -> Any:
+    """A path of this machine as one under ``folder``. A mixture keeps each set's parent, and a starter its name."""
+    if isinstance(path, dict):
+        return {f"{folder}/{Path(each).parent.name}/{Path(each).name}": weight for each, weight in path.items()}
+    return f"{folder}/{Path(path).name}" if path and Path(path).is_absolute() else path
 
 
 def main(run: Path, name: str) -> None:

@@ -2,10 +2,12 @@
 
 import argparse
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from sarcasm_suite._utils.notices import log
 from sarcasm_suite.data import Kind, Reader, check_format
 from sarcasm_suite.errors import SarcasmError, unknown
 
@@ -36,7 +38,11 @@ class Parser(argparse.ArgumentParser):
         for word in argv:
             if word.startswith("--") and " " not in word and (name := word.partition("=")[0]) not in known:
                 raise unknown("option", name, (each for each in known if each.startswith("--")))
-        return self.parse_intermixed_args(argv)
+        args = self.parse_intermixed_args(argv)
+        for name, times in Counter(word.partition("=")[0] for word in argv).items():
+            if times > 1 and isinstance(action := known.get(name), argparse._StoreAction):
+                _repeated(name, getattr(args, action.dest))
+        return args
 
     def parse_with_overrides(self, argv: Sequence[str]) -> tuple[argparse.Namespace, dict[str, Any]]:
         """Options that this parser doesn't know are config keys, as in ``--model.lr 1e-4``."""
@@ -53,6 +59,9 @@ class Parser(argparse.ArgumentParser):
                 raise SarcasmError(f"{name} needs a value, as in `{name} true`.")
             else:
                 raise unknown("option", name, (each for each in self._option_string_actions if each.startswith("--")))
+        for name, values in given.items():
+            if len(set(values)) > 1 and name != "data.root":
+                _repeated(f"--{name}", values[-1])
         return self.parse(own), {name: roots(v) if name == "data.root" else v[-1] for name, v in given.items()}
 
     def add_run(self) -> None:
@@ -78,6 +87,10 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--batch-size", type=int, metavar="N", help="records at a time")
         self.add_argument("--data.features", dest="features", metavar="DIR", help="the feature cache")
         self.add_permissions()
+
+
+def _repeated(option: str, last: object) -> None:
+    log.warning(f"{option} was given more than once, and takes one value. Only the last counts: {last}.")
 
 
 def roots(given: Sequence[str]) -> Any:

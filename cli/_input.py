@@ -1,17 +1,21 @@
 """The input of ``predict`` and ``explain-and-classify``, and where their results go."""
 
 import argparse
+import os
+import stat
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 from sarcasm_suite._utils.notices import track
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
-from sarcasm_suite.data import Broken, Findings, Kind, located, make_dialogue, make_post
+from sarcasm_suite.cli._live import Arriving
+from sarcasm_suite.data import Broken, Findings, located, make_dialogue, make_post
 from sarcasm_suite.errors import SarcasmError
 
 
@@ -21,7 +25,7 @@ def add_arguments(parser: Parser) -> None:
     for name in ("image", "audio", "video"):
         parser.add_argument(f"--{name}", metavar="FILE", help="goes with --text")
     parser.add_argument("--split", help="only this split of INPUT")
-    parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv or .xlsx")
+    parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv, .xlsx or .parquet")
     parser.add_argument("--report", metavar="FILE.html", help="also write the results as a page")
     parser.add_reading()
     parser.add_loading()
@@ -35,33 +39,66 @@ def check(args: argparse.Namespace) -> None:
     check_outputs(args.out, args.report, args.input)
 
 
+class About(NamedTuple):
+    """What a report says above its records."""
+
+    title: str
+    models: Mapping[str, str]
+    warnings: Sequence[str]
+
+
+def run(args: argparse.Namespace, model: Any, tasks: tuple[str, ...], about: About) -> None:
+    """Give the input to a predictor or a pipeline, and deliver its results."""
+    with _batches(args, model, tasks) as batches:
+        for batch in batches:
+            results = model.stream(batch, args.skip_invalid)
+            if args.report:
+                from sarcasm_suite.report.pages import prediction_report
+
+                with prediction_report(Path(args.report), about.title, "", about.models, about.warnings) as add:
+                    _output.emit(map(add, results), args.out)
+            else:
+                _output.emit(results, args.out)
+            sys.stdout.flush()
+
+
 @contextmanager
-def records(args: argparse.Namespace, kind: Kind, tasks: tuple[str, ...]) -> Iterator[Iterable[Any]]:
-    """The input as a stream, after a first pass that reports every broken record."""
+def _batches(args: argparse.Namespace, model: Any, tasks: tuple[str, ...]) -> Iterator[Iterable[Iterable[Any]]]:
+    """One batch: the input as a stream, after a first pass that reports every broken record. Live input has many."""
     if args.text is not None:
-        if (args.audio or args.video) if kind == "posts" else args.image:
-            raise SarcasmError(
-                f"This model reads {kind}, which have no {'audio or video' if kind == 'posts' else 'image'}."
-            )
-        if kind == "posts":
-            yield [replace(make_post(args.text, args.image), id="1")]
-        else:  # a shell makes real line breaks awkward, so a typed \n serves too
-            yield [replace(make_dialogue(args.text.replace("\\n", "\n"), audio=args.audio, video=args.video), id="1")]
+        yield [[replace(_typed(args, model), id="1", column_names={})]]
         return
-    source, findings = replace(reader(args, kind), tasks=tasks), Findings()
-    with located(args.input) as path:
+    source, findings = replace(reader(args, model.kind), tasks=tasks, keep_names=True), Findings()
+    with ExitStack() as stack:
+        if args.input == "-" and not (args.out or args.report or args.split) and _can_pause():
+            arriving = Arriving(Path(stack.enter_context(TemporaryDirectory())) / "input", source)
+            if arriving.is_live():
+                yield arriving.batches()
+                return
+            path = arriving.spool
+        else:
+            path = stack.enter_context(located(args.input))
         sound = sum(not isinstance(item, Broken) for item in source.scan(path, args.split, findings))
         source.settle(findings, sound, args.input)
         stream = source.scan(path, args.split, Findings())
         table_shows_progress = sys.stdout.isatty() and not args.out
-        yield stream if table_shows_progress else track(stream, "Predicting", sound + len(findings.broken))
+        yield [stream if table_shows_progress else track(stream, "Predicting", sound + len(findings.broken))]
 
 
-def deliver(args: argparse.Namespace, results: Iterable[Any], title: str) -> None:
-    if not args.report:
-        _output.emit(results, args.out)
-        return
-    from sarcasm_suite.report.pages import prediction_report
+def _typed(args: argparse.Namespace, model: Any) -> Any:
+    if model.kind == "posts":
+        if args.audio or args.video:
+            raise SarcasmError("This model reads posts, which have no audio or video.")
+        return make_post(args.text, args.image)
+    if args.image and not getattr(model, "targets", None):
+        raise SarcasmError("This model reads dialogues, which have no image.")
+    # A shell makes real line breaks awkward, so a typed \n serves too.
+    dialogue = make_dialogue(args.text.replace("\\n", "\n"), audio=args.audio, video=args.video)
+    return replace(dialogue, extra={"image": str(make_post("", args.image).image)}) if args.image else dialogue
 
-    with prediction_report(Path(args.report), title) as add:
-        _output.emit(map(add, results), args.out)
+
+def _can_pause() -> bool:
+    try:
+        return not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    except OSError:  # it is no file of the system's
+        return False

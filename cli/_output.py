@@ -8,7 +8,7 @@ from typing import Any
 
 from sarcasm_suite._utils.notices import log, printable
 from sarcasm_suite.data import Broken, Post, Record, json_line, write
-from sarcasm_suite.data.cards import label_text, targets_of
+from sarcasm_suite.data.cards import explanation_of, label_text, targets_of
 from sarcasm_suite.report.tables import confusion_tables, score_table
 
 _ROWS_A_TABLE = 256
@@ -79,10 +79,8 @@ def _cells(record: Record | Broken) -> dict[str, str]:
             "boxes": "" if record.boxes is None else "\n".join(boxes) or "(none)",
             "labels": labels,
         }
-    explanation = record.explanation or ""
+    explanation = explanation_of(record) or ""
     spans = targets_of(record)
     targets = "" if spans is None else "\n".join(span.text for span in spans) or "(none)"
-    if record.extra.get("explanation_applies") is False:
-        explanation = f"(judged not sarcastic, so disregard) {explanation}"
     shown = {"dialogue": record.transcript, "explanation": explanation, "targets": targets, "labels": labels}
     return {"id": record.id, **shown}

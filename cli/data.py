@@ -47,7 +47,7 @@ def _convert(argv: Sequence[str]) -> None:
     """Print records as our JSON Lines, or write them in another format."""
     parser = _parser("convert", "chats.xlsx --out chats.jsonl")
     parser.add_argument("--split", help="only this split")
-    parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv or .xlsx")
+    parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv, .xlsx or .parquet")
     args = parser.parse(argv)
     check_outputs(args.out, None, args.data)
     _output.emit(reader(args).read(args.data, args.split), args.out, as_table=False)

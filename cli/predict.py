@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sarcasm_suite._utils.notices import listening
 from sarcasm_suite.cli import _input
 from sarcasm_suite.cli._arguments import Parser, loading
 from sarcasm_suite.errors import SarcasmError
@@ -19,11 +20,12 @@ def main(argv: Sequence[str]) -> None:
 
     from sarcasm_suite.pipeline import load
 
-    predictor = load(args.run, explainer=args.explainer, **loading(args))
-    predictor.details = args.details or bool(args.report)
-    if args.min_score is not None:
-        if not hasattr(predictor, "min_score"):
-            raise SarcasmError(f"--min-score is for boxes, and {args.run} finds none.")
-        predictor.min_score = args.min_score
-    with _input.records(args, predictor.kind, predictor.module.tasks) as records:
-        _input.deliver(args, predictor.stream(records, args.skip_invalid), f"Predictions of {args.run}")
+    with listening() as warnings:
+        predictor = load(args.run, explainer=args.explainer, **loading(args))
+        predictor.details = args.details or bool(args.report)
+        if args.min_score is not None:
+            if not hasattr(predictor, "min_score"):
+                raise SarcasmError(f"--min-score is for boxes, and {args.run} finds none.")
+            predictor.min_score = args.min_score
+        about = _input.About(f"Predictions of {args.run}", {"predictions": args.run}, warnings)
+        _input.run(args, predictor, predictor.module.tasks, about)

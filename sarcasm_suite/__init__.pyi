@@ -15,6 +15,7 @@ from .evaluation.scoring import score as score
 from .features.settings import FeatureSettings as FeatureSettings
 from .moses.module import MOSES as MOSES
 from .msti.module import MSTI as MSTI
+from .pipeline.analysis import analyse as analyse
 from .pipeline.explain_and_classify import ExplainAndClassify as ExplainAndClassify
 from .pipeline.loading import load as load
 

@@ -1,4 +1,6 @@
 import os
+import shutil
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -6,6 +8,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import helpers
+from sarcasm_suite import starters
+from sarcasm_suite.starters import STARTERS
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, suppress_health_check=HealthCheck)
 settings.load_profile("quick")
@@ -15,6 +19,7 @@ def pytest_configure(config):
     os.environ["no_proxy"] = "127.0.0.1"
     if config.option.markexpr != "real":
         os.environ |= {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+        os.environ["HF_HUB_CACHE"] = str(config.rootpath / "no-such-cache")  # whatever this machine has downloaded
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -73,6 +78,57 @@ def trained(tiny, tmp_path_factory):
         return folder / task
 
     return run
+
+
+@pytest.fixture
+def as_starters(trained, monkeypatch, tmp_path):
+    """Tiny models in the place of the package's own."""
+    for task, name in STARTERS.items():
+        shutil.copytree(trained(task) / "model", tmp_path / "starters" / name)
+    monkeypatch.setattr(starters, "FOLDER", tmp_path / "starters")
+    yield tmp_path / "starters"
+    from sarcasm_suite.pipeline.analysis import _kept
+
+    _kept.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def judge(tiny, tmp_path_factory):
+    """A classifier that has learnt that "red" is sarcastic and "green" isn't."""
+    from sarcasm_suite.cli.main import main
+
+    folder = tmp_path_factory.mktemp("judge")
+    rows = [
+        {"text": f"{'Al: ' * (n % 3 == 0)}{['green', 'red'][n % 2]} {'train ' * (n % 5 < 2)}{n}", "sarcasm": n % 2}
+        for n in range(80)
+    ]
+    options = {"model__pretrained_lr": 3e-3, "model__lr": 1e-2, "trainer__max_epochs": 4}
+    flags = tiny("affect", data__root=helpers.write_lines(folder / "d.jsonl", rows), **options)
+    assert main(["fit", "affect", *flags, "--out", str(folder / "run"), "--debug"]) == 0
+    return folder / "run"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not found:
+        pytest.skip("needs Chromium")
+
+    @contextmanager
+    def page(width=1100):
+        """A page that can reach only this machine, and whose scripts may not fail."""
+        rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        with sync_playwright() as driver:
+            opened = driver.chromium.launch(executable_path=found, args=[rules, "--no-proxy-server", "--disable-quic"])
+            tab, errors = opened.new_page(viewport={"width": width, "height": 900}), []
+            tab.on("pageerror", errors.append)
+            tab.set_default_timeout(60_000)
+            yield tab
+            assert not errors
+
+    return page
 
 
 class Result(NamedTuple):

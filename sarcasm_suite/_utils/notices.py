@@ -4,7 +4,8 @@ import io
 import logging
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from tqdm import tqdm
@@ -28,6 +29,23 @@ def log_counts(remarks: Mapping[str, int]) -> None:
     for remark, number in remarks.items():
         if number:
             log.warning(f"{remark}: {number:,}.")
+
+
+@contextmanager
+def listening() -> Iterator[list[str]]:
+    """A list that gains each warning that is logged within the block."""
+    heard: list[str] = []
+
+    def note(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING and record.getMessage() not in heard:
+            heard.append(record.getMessage())
+        return True
+
+    log.addFilter(note)
+    try:
+        yield heard
+    finally:
+        log.removeFilter(note)
 
 
 def size_text(size: int) -> str:

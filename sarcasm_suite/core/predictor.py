@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ import torch
 
 from sarcasm_suite._utils.files import digest
 from sarcasm_suite._utils.notices import log_counts
-from sarcasm_suite.data import Broken, Kind, Records, as_dialogue, refuse
+from sarcasm_suite.data import Broken, Kind, Reader, Records, as_dialogue, records_from, refuse
 from sarcasm_suite.data.batching import length_batches
 from sarcasm_suite.errors import require_positive, unknown
 from sarcasm_suite.nn import FastLinears, choose_attention, choose_device, moved
@@ -73,14 +73,25 @@ class Predictor(Generic[M]):
     def identity(self) -> str | None:
         return f"{fingerprint(path)}-{self.precision}" if (path := self.source) else None
 
-    def predict(self, records: Iterable[Any], skip_invalid: bool = False) -> Records[Any]:
-        """Predictions in the input's order. Each record's own annotations move under ``gold``."""
-        return Records(self.stream(records, skip_invalid))
+    def predict(
+        self, records: Any, skip_invalid: bool = False, *, columns: Mapping[str, str] | None = None
+    ) -> Records[Any]:
+        """Predictions in the input's order. Each record's own annotations move under ``gold``.
 
-    def stream(self, records: Iterable[Any], skip_invalid: bool = False) -> Iterator[Any]:
+        Args:
+            records: Text, a dict or a record; a list or generator of those; a DataFrame, a Dataset or a Path.
+            skip_invalid: Give a broken item an ``error`` in its place, instead of raising one.
+            columns: Your column's name for a field, as in ``{"text": "review"}``.
+        """
+        return Records(self.stream(records, skip_invalid, columns=columns))
+
+    def stream(
+        self, records: Any, skip_invalid: bool = False, *, columns: Mapping[str, str] | None = None
+    ) -> Iterator[Any]:
         """As ``predict``, holding only a few hundred records at a time."""
         remarks: Counter[str] = Counter()
-        for window in windows(records):
+        reader = Reader(self.kind, columns or {}, skip_invalid, tasks=self.module.tasks)
+        for window in windows(records_from(records, reader)):
             yield from self.predict_window(window, skip_invalid, remarks)
         log_counts(remarks)
 

@@ -1,6 +1,7 @@
 """Records, their readers and writers, the public data sets, and the datamodules."""
 
 from sarcasm_suite.data.cards import notebook_html
+from sarcasm_suite.data.given import records_from
 from sarcasm_suite.data.inputs import DialogueInput, make_dialogue, make_post
 from sarcasm_suite.data.problems import Broken, Findings, refuse
 from sarcasm_suite.data.reading import Reader, located

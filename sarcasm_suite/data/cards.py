@@ -13,11 +13,13 @@ from typing import Any
 
 from sarcasm_suite.data import schema
 from sarcasm_suite.data.problems import Broken
-from sarcasm_suite.data.records import Box, Dialogue, Post, Record, Span
+from sarcasm_suite.data.records import OUR_EXTRAS, Box, Dialogue, Post, Record, Span, as_dialogue
 from sarcasm_suite.errors import SarcasmError
 
 _MOST_IN_A_NOTEBOOK = 20
 _PICTURE_SIDE = 360
+_LONGEST_CELL = 200
+_MOST_TURNS = 13
 
 
 def stylesheet() -> str:
@@ -35,8 +37,13 @@ def card(record: Record | Broken, picture_side: int = _PICTURE_SIDE) -> str:
         body = f'<p class="warning">{escape(record.to_dict()["error"])}</p>'
     else:
         gold = gold_of(record)
-        body = _post(record, gold, picture_side) if isinstance(record, Post) else _dialogue(record, gold)
+        body = _post(record, gold, picture_side) if isinstance(record, Post) else _dialogue(record, gold, picture_side)
         body += _labels(record, gold)
+        if columns := user_columns(record):
+            cells = (
+                f'<span class="cell"><i>{escape(k)}</i> {escape(v[:_LONGEST_CELL])}</span>' for k, v in columns.items()
+            )
+            body += f"<footer>{''.join(cells)}</footer>"
     return f'<article class="sarcasm"><header>{escape(record.id)}</header>{body}</article>'
 
 
@@ -45,10 +52,10 @@ def label_text(record: Record) -> Iterator[str]:
     for task, label in (record.labels or {}).items():
         chances = (record.scores or {}).get(task, {})
         chance = f" ({100 * chances[str(label)]:.0f} %)" if str(label) in chances else ""
-        yield f"{task}: {_class_name(label, chances)}{chance}"
+        yield f"{task}: {class_name(label, chances)}{chance}"
 
 
-def _class_name(label: object, classes: Mapping[str, float]) -> str:
+def class_name(label: object, classes: Mapping[str, float]) -> str:
     return {"0": "no", "1": "yes"}.get(str(label), str(label)) if classes.keys() == {"0", "1"} else str(label)
 
 
@@ -68,6 +75,20 @@ def targets_of(dialogue: Dialogue) -> list[Span] | None:
     return None
 
 
+def explanation_of(record: Record) -> str | None:
+    """The explanation, unless the turn was judged sincere."""
+    return None if record.extra.get("explanation_applies") is False else record.explanation
+
+
+def user_columns(record: Record) -> dict[str, str]:
+    """What came with the record, as text, but for the words that its card shows anyway."""
+    said = (*as_dialogue(record).turns[-1], "")
+    own = {"group": record.group} | {name: value for name, value in record.extra.items() if name not in OUR_EXTRAS}
+    return {
+        name: str(value) for name, value in own.items() if isinstance(value, str | int | float) and value not in said
+    }
+
+
 def _row(name: str, content: str) -> str:
     return f'<div class="row"><span class="name">{escape(name)}</span><div dir="auto">{content}</div></div>'
 
@@ -80,24 +101,29 @@ def _labels(record: Record, gold: Record | None) -> str:
     rows = ""
     for task, label in (record.labels or {}).items():
         chances, truth = (record.scores or {}).get(task, {}), ((gold and gold.labels) or {}).get(task)
-        shown = f'<b class="bar">{escape(_class_name(label, chances))}</b>'
+        shown = f'<b class="bar">{escape(class_name(label, chances))}</b>'
         if truth is not None:
-            shown += f'<span class="bar gold">gold: {escape(_class_name(truth, chances))}</span>'
+            shown += f'<span class="bar gold">gold: {escape(class_name(truth, chances))}</span>'
         likeliest = sorted(chances.items(), key=lambda pair: -pair[1])[:4]
-        rows += _row(task, shown + "".join(_bar(_class_name(name, chances), share) for name, share in likeliest))
+        likeliest = [("1", chances["1"])] if chances.keys() == {"0", "1"} else likeliest
+        rows += _row(task, shown + "".join(_bar(class_name(name, chances), share) for name, share in likeliest))
     return rows
 
 
-def _dialogue(dialogue: Dialogue, gold: Dialogue | None) -> str:
-    turns = (f'<p dir="auto"><b>{escape(turn.speaker)}</b> {escape(turn.text)}</p>' for turn in dialogue.turns)
-    html = f'<div class="turns">{"".join(turns)}</div>'
-    if dialogue.explanation is not None:
-        text = escape(dialogue.explanation)
-        if dialogue.extra.get("explanation_applies") is False:
-            text = f'<span class="warning">Judged not sarcastic, so disregard:</span> <s>{text}</s>'
-        html += _row("explanation", text)
-    if spans := targets_of(dialogue):
-        html += _row("targets", _marked(dialogue.turns[-1].text, spans))
+def _dialogue(dialogue: Dialogue, gold: Dialogue | None, side: int) -> str:
+    spans, last = targets_of(dialogue), dialogue.turns[-1]
+    turns = [(turn.speaker, escape(turn.text)) for turn in dialogue.turns[-_MOST_TURNS:-1]]
+    turns.append((last.speaker, _marked(last.text, spans or [])))
+    html = "".join(f'<p dir="auto"><b>{escape(speaker)}</b> {said}</p>' for speaker, said in turns)
+    earlier = len(dialogue.turns) - _MOST_TURNS
+    html = f'<div class="turns">{f"<p>… {earlier:,} earlier</p>" * (earlier > 0)}{html}</div>'
+    if explanation := explanation_of(dialogue):
+        html += _row("explanation", escape(explanation))
+    if spans:
+        html += _row("targets", escape("; ".join(span.text for span in spans)))
+    with suppress(KeyError, TypeError, ValueError, SarcasmError):  # a pipeline's boxes, in the picture of its row
+        boxes = schema.parse_boxes(dialogue.extra["boxes"], Counter())
+        html += _row("picture", _figures(Post("", image=dialogue.extra["image"], boxes=boxes), [], None, side))
     if gold and gold.explanation:
         html += _row("gold", f'<span class="gold">{escape(gold.explanation)}</span>')
     with suppress(KeyError, TypeError, ValueError, AttributeError):  # a user's own field of that name
@@ -109,8 +135,8 @@ def _post(post: Post, gold: Post | None, side: int) -> str:
     html = _row("text" if post.targets is None else "targets", _marked(post.text, post.targets or []))
     if gold and gold.targets is not None:
         html += _row("gold", f'<span class="golden">{_marked(post.text, gold.targets)}</span>')
-    if post.explanation is not None:
-        html += _row("explanation", escape(post.explanation))
+    if explanation := explanation_of(post):
+        html += _row("explanation", escape(explanation))
     heat = None
     with suppress(KeyError, TypeError, ValueError):
         attention = post.extra["attention"]

@@ -15,6 +15,7 @@ from sarcasm_suite.data import mixtures, sample
 from sarcasm_suite.data.batching import Batches, LengthSampler
 from sarcasm_suite.data.reading import Reader
 from sarcasm_suite.data.records import Dialogue, Kind, Record, as_dialogue
+from sarcasm_suite.data.reviews import trusted
 from sarcasm_suite.data.splits import by_split, make_splits
 from sarcasm_suite.data.values import SPLITS
 from sarcasm_suite.errors import SarcasmError, require_positive, some
@@ -84,7 +85,7 @@ class RecordDataModule(pl.LightningDataModule):
         """Use records that are in memory. Each one's ``split`` says where it goes."""
         data = cls(**options)
         data.is_sample = False
-        data.use(records)
+        data.use(trusted(records, "The data"))
         return data
 
     def use(self, records: Sequence[Record]) -> None:
@@ -107,7 +108,7 @@ class RecordDataModule(pl.LightningDataModule):
         """The records of every set. Those of a set that has no splits get the split ``unsplit``."""
         records: list[Any] = []
         for part in mixtures.parts(self.root or sample.folder(self.KIND)):
-            own = list(self.reader.read(part.path))
+            own = trusted(self.reader.read(part.path), part.path)
             if unsplit and not any(record.split for record in own):
                 own = [replace(record, split=unsplit) for record in own]
             records += [mixtures.marked(record, part) for record in own] if self.sets else own

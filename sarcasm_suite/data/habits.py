@@ -17,7 +17,7 @@ from sarcasm_suite.errors import SarcasmError
 
 Entries = Callable[[], Iterable[Entry]]
 
-_NAMED_SHARE = 0.6  # of tweets and comments, under a tenth open with words and a colon
+_NAMED_SHARE = 0.6  # of the texts that open with words and a colon, for those words to be speakers
 
 
 class Habits:
@@ -27,8 +27,7 @@ class Habits:
         self._entries = entries
         early = [entry.fields for entry in islice(entries(), EARLY) if not entry.fault]
         self.kind: Kind = schema.kind_of({name for fields in early for name in fields}) if early else "dialogues"
-        named = [split_speaker(text) is not None for fields in early for text in _spoken(fields) if text.strip()]
-        self.names_speakers = sum(named) >= _NAMED_SHARE * len(named)
+        self.names_speakers = mostly_named(text for fields in early for text in _spoken(fields))
         self._has_ids = any(not values.is_blank(fields.get("id")) for fields in early)
 
     def free_id(self, position: str) -> str:
@@ -74,6 +73,11 @@ class LabelUse:
         for (task, _, _), own in self._found.items():
             classes.setdefault(task, set()).update(own if own != {-1} else ())
         return {task for task, own in classes.items() if task != "emotion" and _are_two_sides(own)}
+
+
+def mostly_named(texts: Iterable[str]) -> bool:
+    named = [split_speaker(text) is not None for text in texts if text.strip()]
+    return sum(named) >= _NAMED_SHARE * len(named)
 
 
 def as_yes_or_no(record: AnyRecord, tasks: Collection[str]) -> AnyRecord:

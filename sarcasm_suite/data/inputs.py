@@ -1,7 +1,7 @@
 """Arguments of a Python call or of ``--text``, to a record, with the checks that a file's records get."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, cast
@@ -21,6 +21,11 @@ def make_dialogue(dialogue: DialogueInput, **media: Any) -> Dialogue:
             return as_dialogue(dialogue)
         dialogue = as_dialogue(dialogue).to_dict()
     if not isinstance(dialogue, Mapping):
+        if not isinstance(dialogue, Iterable) or isinstance(dialogue, bytes) or hasattr(dialogue, "columns"):
+            kind = type(dialogue).__name__
+            raise SarcasmError(
+                f"One dialogue is text, a list of turns or a record, not a {kind}. predict() takes more."
+            )
         dialogue = {"turns": dialogue if isinstance(dialogue, str) else list(dialogue)}
     return cast(Dialogue, _checked({**dialogue, **given}, "dialogues"))
 

@@ -1,5 +1,6 @@
 """Pictures as they are displayed: upright, RGB, 8 bits."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps
 from sarcasm_suite._utils import limits
 from sarcasm_suite.errors import SarcasmError
 
-PictureSource: TypeAlias = str | Path | Image.Image | np.ndarray
+PictureSource: TypeAlias = str | Path | io.BytesIO | Image.Image | np.ndarray
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
 _SIDEWAYS = {5, 6, 7, 8}  # the EXIF orientations that swap width and height
@@ -37,18 +38,21 @@ def picture_size(source: PictureSource) -> tuple[int, int]:
 
 @contextmanager
 def _opened(source: PictureSource) -> Iterator[Image.Image]:
-    if not isinstance(source, str | Path):
+    if not isinstance(source, str | Path | io.BytesIO):
         yield _within_limit(source if isinstance(source, Image.Image) else _from_array(np.asarray(source)), "")
         return
+    name = "" if isinstance(source, io.BytesIO) else f" {source}"
     try:
         with Image.open(source, formats=_FORMATS) as picture:
-            yield _within_limit(picture, f" {source}")
+            yield _within_limit(picture, name)
     except FileNotFoundError:
-        raise SarcasmError(f"the picture {source} is missing") from None
+        raise SarcasmError(f"the picture{name} is missing") from None
     except Image.DecompressionBombError:
-        raise SarcasmError(f"the picture {source} is over the limit of {limits.PICTURE_PIXELS:,} pixels") from None
+        raise SarcasmError(f"the picture{name} is over the limit of {limits.PICTURE_PIXELS:,} pixels") from None
     except (OSError, SyntaxError, ValueError) as error:
-        raise SarcasmError(f"the picture {source} can't be read ({error})") from None
+        raise SarcasmError(
+            f"the picture{name} can't be read ({error if name else 'it is cut off, or no picture'})"
+        ) from None
 
 
 def _within_limit(picture: Image.Image, name: str) -> Image.Image:

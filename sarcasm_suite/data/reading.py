@@ -22,7 +22,7 @@ from sarcasm_suite.data.readers.items import Item, read_items
 from sarcasm_suite.data.readers.public_sets import data_set_of
 from sarcasm_suite.data.records import Kind, Record, Records
 from sarcasm_suite.datasets import DATA_SETS
-from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.errors import SarcasmError, some, unknown
 
 
 def read(
@@ -58,7 +58,8 @@ def read(
 class Reader:
     """Reading with a set of options.
 
-    ``open_files=False`` leaves pictures and clips unchecked, and ``label_words`` leaves ``not_sarcasm`` a word.
+    ``open_files=False`` leaves pictures and clips unchecked, and ``follow_paths=False`` leaves their names mere text.
+    ``label_words`` leaves ``not_sarcasm`` a word. ``keep_names`` gives records their ``column_names``.
     """
 
     kind: Kind | None = None
@@ -69,6 +70,14 @@ class Reader:
     tasks: tuple[str, ...] = ()
     encoding: str | None = None
     label_words: bool = False
+    keep_names: bool = False
+    follow_paths: bool = True
+
+    def __post_init__(self) -> None:
+        if self.kind not in (None, "dialogues", "posts"):
+            raise unknown("kind", str(self.kind), ("dialogues", "posts"))
+        if not isinstance(self.columns, Mapping) or not all(isinstance(each, str) for each in self.columns.values()):
+            raise SarcasmError(f'columns maps fields to your names, as in {{"text": "review"}}, not {self.columns!r}.')
 
     def read(self, source: str | os.PathLike[str], split: str | None = None) -> Records[Any]:
         """All the sound records. Broken ones are reported together."""
@@ -113,7 +122,7 @@ class Reader:
     ) -> Iterator[Record | Broken]:
         """As ``scan``, for values that are in memory. Their paths start from the working folder."""
         names.check_mapping(self.columns)
-        source = Source(Path.cwd() / "input", name, self.kind, None, self.columns, tasks=self.tasks)
+        source = self._own_source(Path.cwd() / "input", name)
         entries = partial(read_items, items=items, is_table=is_table)
         labels = LabelUse([partial(entries, source.quiet())], self.label_words)
         for item in self._records(source, entries, Path.cwd(), partial(labels.settled, 0), named_by_split=False):
@@ -126,7 +135,11 @@ class Reader:
         data_set = None if self.columns else data_set_of(file)
         if data_set and (layout := data_set.layout):
             return Source(file, name, self.kind or layout.kind, layout.splits[file.name], layout=layout)
-        return Source(file, name, self.kind, split_named(file), self.columns, tasks=self.tasks, encoding=self.encoding)
+        return self._own_source(file, name)
+
+    def _own_source(self, file: Path, name: str) -> Source:
+        options: dict[str, Any] = {"tasks": self.tasks, "encoding": self.encoding, "follow_paths": self.follow_paths}
+        return Source(file, name, self.kind, split_named(file), self.columns, **options)
 
     def _records(
         self,
@@ -144,12 +157,17 @@ class Reader:
             try:
                 if entry.fault:
                     raise ValueError(entry.fault)
-                record = schema.build(entry.fields, kind, folder, source.repairs, habits.names_speakers)
+                if _is_bare_error(entry.fields):
+                    yield Broken("", str(entry.fields["error"]), values.key(entry.fields.get("id")), source.split)
+                    continue
+                fields = entry.fields if self.follow_paths else _without_paths(entry.fields, source.repairs)
+                record = schema.build(fields, kind, folder, source.repairs, habits.names_speakers)
                 record = settled(record, source.repairs)
                 split = record.split or source.split
                 if named_by_split and split != source.split:
                     raise ValueError(f"its split is {split}, but its file's name says {source.split}")
-                record = replace(record, id=record.id or habits.free_id(fallback), split=split)
+                theirs = source.column_names if self.keep_names else None
+                record = replace(record, id=record.id or habits.free_id(fallback), split=split, column_names=theirs)
                 if (split, record.id) in seen:
                     raise ValueError("an earlier record has the same id")
                 seen.add((split, record.id))
@@ -173,6 +191,8 @@ class Located:
 @contextmanager
 def located(source: str | os.PathLike[str]) -> Iterator[Located]:
     """Find a source. A pipe is copied to a temporary file, so that it can be checked before it is used."""
+    if not isinstance(source, str | os.PathLike):
+        raise SarcasmError(f"A file is named by a string or a Path, not by a {type(source).__name__}.")
     path = Path(source).expanduser()
     if source != "-" and not path.exists():
         name = path.name.lower()
@@ -189,3 +209,18 @@ def located(source: str | os.PathLike[str]) -> Iterator[Located]:
             else:
                 file.write(path.read_bytes())
         yield Located(copy, "standard input" if source == "-" else str(path), Path.cwd())
+
+
+def _without_paths(fields: dict[str, Any], repairs: Counter[str]) -> dict[str, Any]:
+    files = ("image", "audio", "video")
+    if any(not values.is_blank(fields.get(name)) for name in files):
+        repairs["Records whose picture or clip is only named, and isn't opened"] += 1
+    return {f"column {name}" if name in files else name: value for name, value in fields.items()}
+
+
+def _is_bare_error(fields: dict[str, Any]) -> bool:
+    """Whether this is the place that a prediction file keeps for a broken record."""
+    return "error" in fields and {name for name, value in fields.items() if not values.is_blank(value)} == {
+        "id",
+        "error",
+    }

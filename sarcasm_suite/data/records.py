@@ -9,10 +9,13 @@ import hashlib
 import os
 import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
+
+from sarcasm_suite.data.flat_columns import with_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,8 +27,10 @@ Label: TypeAlias = int | str
 Kind: TypeAlias = Literal["dialogues", "posts"]
 
 _IN_MEMORY = {"stored": False}
-_OF_A_PREDICTION = ("attention", "gates", "explanation_applies", "error", "reviewed")
-OUR_EXTRAS = frozenset({*_OF_A_PREDICTION, "gold", "previous", "targets", "boxes", "image", "line", "turn id"})
+_OF_A_PREDICTION = ("attention", "gates", "explanation_applies", "error")
+OUR_EXTRAS = frozenset(
+    {*_OF_A_PREDICTION, "gold", "previous", "targets", "boxes", "image", "line", "turn id", "reviewed", "before_review"}
+)
 
 
 class _Said(NamedTuple):
@@ -99,6 +104,8 @@ class _Record:
     labels: dict[str, Label] | None = None
     scores: dict[str, dict[str, float]] | None = None
     extra: dict[str, Any] = field(default_factory=dict)
+    # For a model's input, what its table called each field, so that a table of results can have those columns.
+    column_names: Mapping[str, str] | None = field(default=None, compare=False, repr=False, metadata=_IN_MEMORY)
 
     ANNOTATIONS: ClassVar[tuple[str, ...]]
 
@@ -117,6 +124,8 @@ class _Record:
         every = (*Dialogue.ANNOTATIONS, *Post.ANNOTATIONS)  # a post that is read as a dialogue has its own in extra
         moved = {name: content[name] for name in every if name in content}
         extra = {name: value for name, value in self.extra.items() if name not in (*every, *_OF_A_PREDICTION)}
+        if moved and str(extra.get("reviewed")).lower() in ("true", "false", "yes", "no", "x", "0", "1"):
+            moved |= {name: extra.pop(name) for name in ("reviewed", "before_review") if name in extra}
         if moved:
             extra["previous" if "gold" in extra else "gold"] = moved
         blank: dict[str, Any] = dict.fromkeys(self.ANNOTATIONS)
@@ -127,7 +136,7 @@ class _Record:
         return Records([self]).to_dataframe()
 
     def __repr__(self) -> str:
-        shown = {each.name: getattr(self, each.name) for each in fields(self)}
+        shown = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in shown.items() if v not in (None, {}, ''))})"
 
     def _repr_html_(self) -> str:
@@ -159,6 +168,14 @@ class Dialogue(_Record):
         for name in ("audio", "video"):
             if isinstance(path := getattr(self, name), str):
                 object.__setattr__(self, name, Path(path))
+
+    @property
+    def targets(self) -> list[Span] | None:
+        """What was marked in the last turn. Files and ``extra`` hold it as plain values."""
+        found = self.extra.get("targets")
+        with suppress(KeyError, TypeError):
+            return [Span(each["start"], each["end"], each["text"], each.get("score")) for each in found]  # type: ignore[union-attr]
+        return None
 
     @property
     def transcript(self) -> str:
@@ -206,11 +223,11 @@ class Records(list[R]):
     draw: ClassVar[Callable[[Any], str]]  # the package sets it, since drawing needs what is built on records
 
     def to_dataframe(self) -> pd.DataFrame:
-        """One row a record, with nested fields flattened to columns such as ``labels.sarcasm``."""
+        """One row a record, with nested fields flattened to columns such as ``labels.sarcasm``, and the flat ones."""
         import pandas as pd
 
         records: list[Any] = self
-        return pd.json_normalize([record.to_dict() for record in records])
+        return pd.json_normalize([with_columns(record, record.to_dict()) for record in records])
 
     def _repr_html_(self) -> str:
         return Records.draw(self)

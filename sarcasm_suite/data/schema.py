@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from sarcasm_suite._utils.text_files import parse_json
 from sarcasm_suite.data import names, values
+from sarcasm_suite.data.flat_columns import without_flat_columns
 from sarcasm_suite.data.records import FORMAT_VERSION, Box, Dialogue, Kind, Label, Post, Record, Span, Turn
 from sarcasm_suite.data.turns import parse_turns
 
@@ -48,13 +49,18 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         "labels": take_labels(rest),
         "scores": take_scores(rest),
     }
-    for name in rest.keys() & {"gold", "previous"}:
+    marks = ("targets", "boxes") if kind == "dialogues" and "turns" in rest else ()  # as a pipeline writes them
+    for name in rest.keys() & {"gold", "previous", "before_review", *marks}:
         if (moved := _take(rest, name, lambda value, _: structured(value))) is not None:
             rest[name] = moved
+    if str(rest.get("explanation_applies")).lower() in ("true", "false"):  # a table holds it as text
+        rest["explanation_applies"] = str(rest["explanation_applies"]).lower() == "true"
     for name in ("audio", "video") if kind == "posts" else ("image",):  # the other kind's files pass through
         if isinstance(rest.get(name), str) and rest[name].strip():
             rest[name] = str(path(rest[name], name))
     if kind == "posts":
+        if rest.get("text") is None and "turns" in rest and "targets" in rest:  # they lie in the last turn
+            rest["text"] = take_turns(dict(rest), named)[-1].text
         if rest.get("text") is None:
             raise ValueError("it is a dialogue, and posts are needed" if "turns" in rest else "it has no text")
         text = values.text(rest.pop("text"), "text")
@@ -66,7 +72,7 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         if not text.strip() and image is None:
             repairs["Posts with no text and no picture"] += 1
         common["explanation"] = _take(rest, "explanation", values.prose)
-        return Post(text, image=image, targets=targets, boxes=boxes, extra=rest, **common)
+        return without_flat_columns(Post(text, image=image, targets=targets, boxes=boxes, extra=rest, **common))
 
     turns = take_turns(rest, named)
     common |= {name: _take(rest, name, values.prose) for name in ("explanation", "english_explanation", "target")}
@@ -76,7 +82,7 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         raise ValueError(f"end ({end:g} s) is before start ({start:g} s)")
     if not any(turn.text.strip() for turn in turns):
         repairs["Dialogues with no text in any turn"] += 1
-    return Dialogue(turns, start=start, end=end, extra=rest, **common)
+    return without_flat_columns(Dialogue(turns, start=start, end=end, extra=rest, **common))
 
 
 def take_labels(rest: dict[str, Any]) -> dict[str, Label] | None:

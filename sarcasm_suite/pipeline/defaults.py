@@ -11,7 +11,7 @@ from sarcasm_suite.storage.runs import newest_runs
 
 T = TypeVar("T")
 
-_JOBS = {"moses": "explanations", "msti": "targets"}
+JOBS = {"moses": "explanations", "msti": "targets"}
 
 
 def load_defaults(load: Callable[[str, str | Path], T], runs: Path, without: Collection[str] = ()) -> dict[str, T]:
@@ -30,7 +30,7 @@ def load_defaults(load: Callable[[str, str | Path], T], runs: Path, without: Col
                     raise
                 failures.append(error)
             else:
-                used.append(f"{source} for {_JOBS.get(task, task)}")
+                used.append(f"{source} for {JOBS.get(task, task)}")
                 break
     if not found.keys() - {"msti"}:
         raise HubError("\n".join(map(str, failures)))

@@ -2,7 +2,8 @@
 
 import base64
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from html import escape
@@ -19,37 +20,52 @@ from sarcasm_suite.metrics.boxes import match
 from sarcasm_suite.metrics.explanations import rouge
 from sarcasm_suite.metrics.targets import marked_words
 from sarcasm_suite.report.curves import chart, read_curves
+from sarcasm_suite.report.facts import facts
 from sarcasm_suite.report.tables import Table, confusion_tables, score_table
 
 _LARGE_PICTURES, _LARGE_SIDE, _SMALL_SIDE = 500, 360, 200  # later cards get small pictures, to keep the file light
 _MOST_BOXES_SHOWN = 3
 
 
-@contextmanager
-def prediction_report(
-    path: Path, title: str, opening: str = ""
-) -> Iterator[Callable[[Record | Broken], Record | Broken]]:
-    """Yields a function that adds one record and returns it. The page appears when the block finishes."""
-    style, script = (resources.files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
+def asset(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text("utf-8")
+
+
+def page_opening(title: str, script: str, style: str = "", talks: bool = False) -> str:
+    """A page that may run this one script, and load nothing. If it ``talks``, it may ask its own server."""
     allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{allowed}'"
+    policy += "; connect-src 'self'" * talks
+    return (
+        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}"><link rel="icon" href="data:,">'
+        f'<meta name="viewport" content="width=device-width"><style>{stylesheet()}{asset("page.css")}{style}</style>'
+        f"<body><h1>{escape(title)}</h1>"
+    )
+
+
+@contextmanager
+def prediction_report(
+    path: Path, title: str, opening: str = "", models: Mapping[str, str] | None = None, warnings: Sequence[str] = ()
+) -> Iterator[Callable[[Record | Broken], Record | Broken]]:
+    """Yields a function that adds one record and returns it. The page appears when the block finishes, with the
+    ``warnings`` that there are by then."""
+    script = asset("results.js") + asset("report.js")
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as page:
-        page.write(
-            f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
-            f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
-            f'<meta name="viewport" content="width=device-width"><style>{stylesheet()}{style}</style>'
-            f'<body><h1>{escape(title)}</h1>{opening}<nav><input type="search" placeholder="Filter" title="Filter">'
-            '<button id="back">Previous</button><button id="next">Next</button><span id="place"></span></nav>'
-            "<noscript>The records need JavaScript.</noscript><main></main>\n"
-        )
+        page.write(page_opening(title, script))
+        if models:
+            page.write(f'<p class="quiet">{escape("; ".join(f"{job}: {name}" for job, name in models.items()))}</p>')
+        page.write(f"{opening}{asset('results.html')}\n")
         sides = chain(repeat(_LARGE_SIDE, _LARGE_PICTURES), repeat(_SMALL_SIDE))
 
         def add(record: Record | Broken) -> Record | Broken:
-            page.write(f"<template>{card(record, next(sides))}</template>\n")
+            known = escape(json.dumps(facts(record), ensure_ascii=False))
+            page.write(f'<template>{card(record, next(sides))}<data value="{known}"></data></template>\n')
             return record
 
         yield add
-        page.write(f"<script>{script}</script></body></html>\n")
+        notes = "".join(f'<p class="note">{escape(warning)}</p>' for warning in warnings)
+        page.write(f'<aside id="warnings">{notes}</aside><script>{script}</script></body></html>\n')
     log.info(f"Wrote {path}.")
 
 

@@ -143,9 +143,13 @@ def _has_keys(path: Path, *keys: str) -> bool:
 
 
 def newest_runs(folder: Path, sample: bool) -> dict[str, Run]:
-    """The newest finished run on the sample, or on real data, for each task: ``moses``, ``msti``, or a label."""
+    """The newest finished run on the sample, or on real data, for each task: ``moses``, ``msti``, or a label.
+
+    A fine-tuned run that scored under its start is passed over.
+    """
     runs = [Run(path.parent) for path in folder.glob("*/run.json")]
-    finished = sorted((run for run in runs if run.finished()), key=lambda run: run.record()["finished"])
+    kept = (run for run in runs if run.finished() and not run.record().get("worse_than_start"))
+    finished = sorted(kept, key=lambda run: run.record()["finished"])
     return {run.record()["task"]: run for run in finished if run.record()["sample"] == sample}
 
 

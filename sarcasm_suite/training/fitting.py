@@ -27,6 +27,7 @@ from sarcasm_suite.storage.sources import describe_model
 from sarcasm_suite.training import callbacks, folders
 from sarcasm_suite.training.config import Request, dump, resolve
 from sarcasm_suite.training.explanations import add_explanations
+from sarcasm_suite.training.fine_tuning import compare, starting_point
 from sarcasm_suite.training.loggers import make_loggers
 from sarcasm_suite.training.precision import choose_precision
 
@@ -84,6 +85,8 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
             if leader and not run.model.is_dir():  # validation was switched off
                 model.save(run.model, adapter=True)
             record |= {"finished": datetime.now(UTC).isoformat(), "best_epoch": best.epoch, "validation": best.scores}
+            if leader and record.get("start") and best.scores:
+                record["worse_than_start"] = compare(record["start"], best.best)
         except (KeyboardInterrupt, SystemExit) as stop:
             log.warning(f"Stopped. To carry on: sarcasm fit {request.model} --out {home.folder} --resume")
             raise SystemExit(130 if trainer.interrupted and not trainer.received_sigterm else 143) from stop
@@ -124,7 +127,12 @@ def _prepare(
         model.start_from = open_module(config["init"], access, [model.FAMILY], merge=False)
     model.grant(access)
     torch.manual_seed(config["seed"])
+    source = model.start_from
     model.prepare(data)
+    if source is not None:
+        findings["start"] = starting_point(model, source, data, config["init"], running)
+    elif resumed and "start" in resumed.record():
+        findings["start"] = resumed.record()["start"]
     if explainer:
         findings["explainer"] = explainer
         model.spec.explainer = model.spec.explainer or explainer

@@ -194,14 +194,14 @@ def test_with_no_runs_named_the_newest_are_used(cli, trained, monkeypatch):
     assert row["explanation_applies"] == bool(row["labels"]["sarcasm"])
 
 
-def test_a_disagreeing_classifier_is_made_plain(trained, capsys):
+def test_a_sincere_turn_is_shown_without_its_explanation(trained, capsys):
     from sarcasm_suite.cli._output import emit
 
     classifier = ss.load(trained("sarcasm"))
     classifier.module.network.output.bias.data[0] = 99
     results = ss.ExplainAndClassify(ss.load(trained("moses")), [classifier])("A: Nice day")
     emit(results, None, as_table=True)
-    assert results[0].extra["explanation_applies"] is False and "judged not sarcastic" in capsys.readouterr().out
+    assert results[0].extra["explanation_applies"] is False and "explanation" not in capsys.readouterr().out
 
 
 def test_turns_and_speakers_can_be_chosen(trained, dialogues):

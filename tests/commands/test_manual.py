@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
@@ -14,6 +15,7 @@ from PIL import Image
 import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.datasets import DATA_SETS, DataSet
+from sarcasm_suite.starters import STARTERS
 from sarcasm_suite.training import config
 
 PAGES = [helpers.ROOT / "README.md", helpers.ROOT / "CONTRIBUTING.md", *sorted(helpers.ROOT.glob("docs/*.md"))]
@@ -29,7 +31,7 @@ def blocks(page, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text(encoding="utf-8"))
 
 
-def test_the_readme_s_commands_and_examples(cli, backbones, dialogues, monkeypatch):
+def test_the_readme_s_commands_and_examples(cli, backbones, dialogues, monkeypatch, as_starters):
     stand_ins(Path(), backbones)
     create = timm.create_model
     monkeypatch.setattr(timm, "create_model", lambda _, pretrained, **options: create("test_resnet", **options))
@@ -38,13 +40,18 @@ def test_the_readme_s_commands_and_examples(cli, backbones, dialogues, monkeypat
     monkeypatch.setattr("sarcasm_suite.features.survey.has_espeak", lambda: False)
     monkeypatch.setitem(DATA_SETS, "wits", DataSet("", {}, "Already here."))
     shutil.copytree(dialogues.parent, "data/wits")
-    Path("chats.csv").write_text(blocks(PAGES[0], "csv")[0])
+    Path("reviews.csv").write_text("review,stars\n" + "".join(f"Lovely {n},{n % 5}\n" for n in range(9)))
     Image.new("RGB", (90, 60), "gray").save("photo.jpg")
 
     commands = [line for block in blocks(PAGES[0], "bash") for line in block.splitlines() if line.startswith("sarcasm")]
-    assert commands[0].startswith("sarcasm demo") and len(commands) > 3
+    assert commands[0].startswith("sarcasm explain-and-classify --text") and len(commands) > 3
     for command in commands:
-        assert cli(*shlex.split(command, comments=True)[1:]).out or "--out" in command
+        if command.startswith("sarcasm serve"):  # which has its own tests; this is the reviewer's part
+            results = ss.read("results.csv")
+            decided = [{"labels": {"sarcasm": n % 2}, "extra": {"reviewed": True}} for n in range(len(results))]
+            ss.write([replace(each, **own) for each, own in zip(results, decided, strict=True)], "results.csv")
+        else:
+            assert cli(*shlex.split(command, comments=True)[1:]).out or "--out" in command
     for example in blocks(PAGES[0], "python"):
         exec(example, {})
     assert "Training" not in cli("demo").err and not list(Path("runs").glob("demo-*/*.ckpt"))
@@ -55,10 +62,12 @@ def test_a_notebook_runs(notebook, trained, backbones):
     text = notebook.read_text(encoding="utf-8")
     for task in ("moses", "msti", "sarcasm", "humour", "emotion") if "../runs" in text else ():
         shutil.copytree(trained(task), f"runs/demo-{task}")
+    for task, name in STARTERS.items() if "ss.analyse" in text else ():  # a folder wins over a starter's name
+        shutil.copytree(trained(task) / "model", f"notebooks/{name}")
     stand_ins(Path("notebooks"), backbones)
     done = NotebookClient(nbformat.reads(text, 4), resources={"metadata": {"path": "notebooks"}}).execute()
     shown = "".join(str(output.get("data")) for cell in done.cells for output in cell.get("outputs", ()))
-    assert ('class="sarcasm"' if "../runs" in text else "difference") in shown
+    assert ('class="sarcasm"' if "../runs" in text or "ss.analyse" in text else "difference") in shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)

@@ -1,9 +1,7 @@
 import base64
 import io
-import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,21 +11,9 @@ import helpers
 import sarcasm_suite as ss
 
 ATTACK = "</template><script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
-BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
-def rendered(page):
-    """The page's title and visible cards, after headless Chromium has run it."""
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
-    flags += " --disable-component-update --dump-dom --user-data-dir=profile"
-    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [BROWSER, *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", Path(page).absolute().as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    return re.search("<title>(.*?)</title>", dom)[1], re.search("(?s)<nav>.*</main>", dom)[0]
-
-
-@pytest.mark.skipif(not BROWSER, reason="needs Chromium")
-def test_a_report_pages_its_cards_and_keeps_text_as_text(cli, trained, posts):
+def test_a_report_pages_its_cards_and_keeps_text_as_text(cli, trained, posts, browser):
     first = {
         "id": ATTACK,
         "text": ATTACK,
@@ -37,10 +23,38 @@ def test_a_report_pages_its_cards_and_keeps_text_as_text(cli, trained, posts):
     }
     helpers.write_lines(Path("in.jsonl"), [first, *({"text": f"post {n}"} for n in range(119))])
     cli("predict", trained("msti"), "in.jsonl", "--report", "r.html", "--min-score", "0")
-    title, shown = rendered("r.html")
+    with browser() as page:
+        page.goto(Path("r.html").absolute().as_uri())
+        title, shown = page.title(), page.inner_html("nav") + page.inner_html("main")
     assert title != "ran" and "<script" not in shown and "onerror" in shown and shown.count("<img") == 2
     assert shown.count("<article") == 50 and "1 to 50 of 120" in shown
     assert all(part in shown for part in ('class="box"', 'class="box golden"', "image to text", "text to image"))
+
+
+def test_a_report_sums_up_sorts_and_filters(cli, judge, trained, browser):
+    rows = [{"text": f"{'red' if n < 3 else 'green'} yes {n}", "stars": 12 - n, ATTACK: "ab"[n > 1]} for n in range(8)]
+    helpers.write_lines(Path("in.jsonl"), rows)
+    models = ["--classifier", judge, "--explainer", trained("moses")]
+    cli("explain-and-classify", "in.jsonl", *models, "--report", "r.html")
+    with browser() as page:
+
+        def ids():
+            return "".join(page.locator("main header").all_inner_texts())
+
+        page.goto(Path("r.html").absolute().as_uri())
+        page.select_option("#by", ATTACK)
+        summary = " ".join(page.inner_text("#summary").split())
+        assert "sarcasm: yes 3 38 %" in summary and "a 2 100 % b 6 17 %" in summary
+        assert str(judge) in page.inner_text("body") and "without audio: 8" in page.inner_text("#warnings")
+        page.select_option("#order", "stars ↑")
+        assert ids() == "87654321"
+        page.select_option("#label", "sarcasm: yes")
+        assert ids() == "321" and page.locator("main .name", has_text="explanation").count() == 3
+        page.select_option("#label", "Any label")
+        page.fill("#high", "49")
+        assert ids() == "87654" and "explanation" not in page.inner_text("main")
+        page.fill("#search", "YES 6")
+        assert ids() == "7" and page.title() != "ran"
 
 
 def test_a_dialogue_report_has_explanations_labels_and_gates(cli, trained, dialogues):

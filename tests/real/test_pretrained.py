@@ -52,7 +52,9 @@ def test_the_demo_s_outputs_are_sensible(cli):
     assert re.search(r"on-time train +train +\[", shown) and re.search(r"#blessed +coffee +\[", shown)
     assert "Training" not in cli("demo").err and not list(Path("runs").rglob("*.ckpt"))
     typed = "Asha: I cooked tonight.\nRavi: Wonderful, I had missed the fire brigade.\n"
-    row = json.loads(helpers.run_command("explain-and-classify", "-", input=typed).stdout)
+    runs = [word for task in ("sarcasm", "humour", "emotion") for word in ("--classifier", f"runs/demo-{task}")]
+    command = ["explain-and-classify", "-", "--explainer", "runs/demo-moses", *runs]
+    row = json.loads(helpers.run_command(*command, input=typed).stdout)
     assert (
         row["explanation"].startswith("Ravi mocks Asha") and row["labels"]["sarcasm"] == 1 and len(row["labels"]) == 3
     )

@@ -75,6 +75,15 @@ def read_entries(source: Source) -> Iterator[Entry]:
     return (transcript.read_transcript if spoken and source.kind != "posts" else transcript.read_lines)(source, file)
 
 
+def is_one_conversation(path: Path, encoding: str | None) -> bool:
+    """Whether a file is subtitles or a chat export, whose last turn is of no more interest than any other."""
+    try:
+        head = TextFile(path, str(path), encoding).head().lstrip() if path.is_file() else ""
+    except SarcasmError:  # it isn't text, which its reader will say or cope with
+        return False
+    return bool(subtitles.subtitle_format(head) or whatsapp.OPENING.match(head))
+
+
 def split_named(path: Path) -> str | None:
     """The split in a file's name: ``train.csv``, ``val_data_final_plain.json``, ``MaSaC_train_erc.json``."""
     found = {values.split(word) for word in re.split(r"[\W_]+", path.stem)}.intersection(values.SPLITS)

@@ -28,6 +28,8 @@ class Source:
     needs_text: bool = True  # a prediction file needs only ids and predicted fields
     layout: Layout | None = None  # of the public data set that the file belongs to
     encoding: str | None = None
+    follow_paths: bool = True  # whether a path in the file may be looked for
+    column_names: dict[str, str] = field(default_factory=dict)  # what the file calls each field; its reader fills it in
 
     def quiet(self) -> Self:
         """For a further pass over the file, whose repairs aren't counted again."""

@@ -54,18 +54,22 @@ def _entries(source: Source, items: Iterable[Item], tools: set[str]) -> Iterator
             found = paper_layouts.translate(item, key or str(position), source)
             if found is None:
                 item = labelling_tools.translate(item, source, tools)
-                found = [({"id": key} if key else {}) | renamed(item, source.columns)]
+                found = [({"id": key} if key else {}) | renamed(item, source.columns, source.column_names)]
             yield from (Entry(where, fields) for fields in found)
         except (ValueError, SarcasmError) as error:
             yield Entry(where, {"id": key}, str(error))
 
 
-def renamed(item: dict[str, Any], columns: Mapping[str, str]) -> dict[str, Any]:
-    """The item under our names. A key such as ``sarcasm`` that stands beside that very label only passes through."""
+def renamed(item: dict[str, Any], columns: Mapping[str, str], theirs: dict[str, str]) -> dict[str, Any]:
+    """The item under our names. A key such as ``sarcasm`` that stands beside that very label only passes through.
+
+    ``theirs`` gains the item's own name for each field.
+    """
     item = item | {name: found[0] for name in columns.values() if name not in item and (found := _nested(item, name))}
     labels = item["labels"] if isinstance(item.get("labels"), dict) else {}
     settled = {f"labels.{names.task_name(str(task))}" for task in labels} - columns.keys()
     fields = names.rename(item, columns)
+    theirs |= {field: name for name, field in fields.items() if names.is_ours(field)}
     return {name if fields[name] in settled else fields[name]: value for name, value in item.items()}
 
 

@@ -121,7 +121,7 @@ def _corners(box: dict[str, Any], width: float, height: float) -> list[float]:
 
 def _local_path(address: str, source: Source) -> str:
     """A file that Label Studio served is looked for beside the export, also without the prefix that uploads get."""
-    if not address.startswith("/data/"):
+    if not address.startswith("/data/") or not source.follow_paths:
         return address
     url = urlsplit(address)
     path = PurePosixPath(parse_qs(url.query).get("d", [unquote(url.path)])[0])

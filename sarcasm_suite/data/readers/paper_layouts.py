@@ -37,7 +37,7 @@ def _mustard(item: dict[str, Any], key: str, source: Source) -> dict[str, Any]:
     turns = _paired(item, "context_speakers", "context")
     turns.append({"speaker": item.pop("speaker", ""), "text": item.pop("utterance")})
     fields = {"id": key, "turns": turns, "labels.sarcasm": item.pop("sarcasm", None), "group": item.pop("show", None)}
-    for folder in ("clips", "utterances_final"):
+    for folder in ("clips", "utterances_final") if source.follow_paths else ():
         if (source.path.parent / folder / f"{key}.mp4").is_file():
             fields["video"] = f"{folder}/{key}.mp4"
     return fields | item

@@ -20,6 +20,8 @@ def _items(source: Source) -> Iterator[Item]:
         with pq.ParquetFile(source.path) as file:
             rows = (row for batch in file.iter_batches(1024) for row in batch.to_pylist())
             for number, row in enumerate(rows, 1):
-                yield Item(f"{source.name}, row {number}", "", values.as_json(row))
+                yield Item(
+                    f"{source.name}, row {number}", "", {k: v for k, v in values.as_json(row).items() if v is not None}
+                )
     except (pa.ArrowException, OSError) as error:
         raise SarcasmError(f"{source.name} is cut off or isn't a Parquet file: {error}") from None

@@ -90,6 +90,7 @@ def table_of(rows: Callable[[], Iterator[_Row]], source: Source) -> Table:
             raise SarcasmError(f"--columns names {some(absent)}, but the columns are {some(given)}.")
     except SarcasmError as error:
         raise SarcasmError(f"{source.line(number)}: {error}") from None
+    source.column_names.update({field: name for name, field in matched.items() if names.is_ours(field)})
 
     def body() -> Iterator[_Row]:
         for line, row in islice(rows(), 1, None):

@@ -1,0 +1,61 @@
+"""``sarcasm serve``."""
+
+import socket
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sarcasm_suite._utils.extras import require
+from sarcasm_suite._utils.notices import log
+from sarcasm_suite.cli import _pipeline
+from sarcasm_suite.cli._arguments import Parser
+from sarcasm_suite.errors import SarcasmError
+
+
+def main(argv: Sequence[str]) -> None:
+    parser = Parser(
+        "serve",
+        "--review results.csv",
+        "Serve a page and an HTTP API, with the models that explain-and-classify would take.",
+    )
+    parser.add_argument("--review", metavar="FILE", help="results to review; decisions are saved into this file")
+    parser.add_argument(
+        "--tables", default="sarcasm-tables", metavar="DIR", help="where uploads are kept, with results"
+    )
+    parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+    parser.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000; 0 takes a free one")
+    _pipeline.add_arguments(parser)
+    parser.add_loading()
+    args = parser.parse(argv)
+    require("serve", "fastapi", "uvicorn")
+    try:
+        family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
+        listener = socket.create_server((args.host, args.port), family=family)
+    except (OSError, OverflowError) as error:
+        raise SarcasmError(f"Can't listen on {args.host}, port {args.port} ({error}). Choose another --port.") from None
+
+    import uvicorn
+
+    from sarcasm_suite.serve.app import make_app
+    from sarcasm_suite.serve.guards import LOOPBACK
+    from sarcasm_suite.serve.tables import Tables
+
+    models: dict[str, str] = {}
+
+    @cache
+    def pipeline() -> Any:
+        opened, names = _pipeline.open_pipeline(args)
+        models.update(names)
+        return opened
+
+    with listener:
+        tables = Tables(Path(args.tables), args.review and Path(args.review))
+        if not args.review:  # which needs no model, until something new is asked
+            pipeline()
+        if args.host not in LOOPBACK:
+            log.warning(f"Anyone who can reach {args.host} can read and change the tables. There is no login.")
+        app = make_app(pipeline, models, tables, LOOPBACK if args.host in LOOPBACK else None)
+        host = f"[{args.host}]" if ":" in args.host else args.host
+        print(f"http://{host}:{listener.getsockname()[1]}", flush=True)
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)).run([listener])

@@ -1,0 +1,33 @@
+"""What a page needs to know of a record to sum it up, filter it and sort it."""
+
+from typing import Any
+
+from sarcasm_suite.data import Broken, Post, Record, as_dialogue
+from sarcasm_suite.data.cards import class_name, explanation_of, targets_of, user_columns
+from sarcasm_suite.data.flat_columns import probability
+from sarcasm_suite.data.reviews import is_reviewed
+
+
+def facts(record: Record | Broken) -> dict[str, Any]:
+    if isinstance(record, Broken):
+        return {"id": record.id, "text": record.cause, "labels": {}, "chances": {}, "columns": {}, "targets": []}
+    scores, spans = record.scores or {}, record.targets if isinstance(record, Post) else targets_of(record)
+    binary, turn = {"0": 0.0, "1": 0.0}, as_dialogue(record).turns[-1]
+    return {
+        "id": record.id,
+        "text": str(turn),
+        "explanation": explanation_of(record) or "",
+        "labels": {
+            task: class_name(label, scores.get(task) or (binary if label in (0, 1) else {}))
+            for task, label in (record.labels or {}).items()
+        },
+        "chances": {task: probability(record, task) for task in scores},
+        "certainty": min((max(own.values()) for own in _deciding(scores) if own), default=1.0),
+        "targets": [span.text for span in spans or ()],
+        "columns": user_columns(record) | ({"speaker": turn.speaker} if turn.speaker else {}),
+        "reviewed": is_reviewed(record),
+    }
+
+
+def _deciding(scores: dict[str, dict[str, float]]) -> list[dict[str, float]]:
+    return [scores["sarcasm"]] if "sarcasm" in scores else list(scores.values())

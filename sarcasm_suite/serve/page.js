@@ -1,0 +1,195 @@
+// Asking the server, and reviewing a table. Cards come from the server with all text escaped.
+const results = new Results();
+const say = (text) => ($("#message").textContent = text);
+const address = (path = "") => `v1/tables/${encodeURIComponent($("#tables").value)}${path}`;
+let current = 0; // a position in results.matching
+let saving = Promise.resolve();
+const decidedRows = [];
+
+async function ask(path, method = "GET", body = undefined) {
+  const json = body && !(body instanceof File);
+  const options = { method, body: json ? JSON.stringify(body) : body, headers: json ? { "Content-Type": "application/json" } : {} };
+  const response = await fetch(path, options).catch(() => Promise.reject(new Error("The server doesn't answer, so nothing was saved.")));
+  const answer = await response.json().catch(() => ({ detail: response.statusText }));
+  if (!response.ok) throw new Error(answer.detail);
+  return answer;
+}
+
+const telling = (action) => async (event) => {
+  event?.preventDefault();
+  try {
+    await action(event);
+  } catch (error) {
+    say(error.message);
+  }
+};
+
+const parsed = (html) => element("template", { innerHTML: html }).content.firstElementChild;
+
+function base64(file) {
+  return new Promise((resolve) => {
+    const reader = Object.assign(new FileReader(), { onload: () => resolve(reader.result.split(",")[1]) });
+    reader.readAsDataURL(file);
+  });
+}
+
+async function nameModels() {
+  const { models } = await ask("health");
+  $("#models").textContent = Object.entries(models).map(([job, name]) => `${job}: ${name}; `).join("");
+}
+
+async function openTable(name) {
+  const tables = await ask("v1/tables");
+  $("#table").hidden = !tables.length;
+  if (!tables.length) return;
+  const table = tables.find((each) => each.name === name) ?? tables[0];
+  $("#tables").replaceChildren(...tables.map((each) => element("option", { value: each.name }, each.name)));
+  $("#tables").value = table.name;
+  history.replaceState(null, "", `#${encodeURIComponent(table.name)}`);
+  $("#results").hidden = $("#downloads").hidden = !table.ready;
+  if (!table.ready) {
+    $("#progress").textContent = table.error ?? `Analysing: ${table.done} of ${table.total}`;
+    if (!table.error) setTimeout(telling(() => $("#tables").value === table.name && openTable(table.name)), 400);
+    return;
+  }
+  const { rows } = await ask(address());
+  const link = (format) => element("a", { href: address(`/download?format=${format}`) }, format === "html" ? "report" : format);
+  $("#downloads").replaceChildren("Download", ...["csv", "xlsx", "parquet", "jsonl", "html"].map(link));
+  $("#new").open = false;
+  decidedRows.length = 0;
+  results.load(rows.map((row, position) => ({ ...row, position, card: parsed(row.card) })), "Least certain first");
+  showProgress();
+  nameModels();
+}
+
+function showProgress() {
+  $("#progress").textContent = `${results.rows.filter((row) => row.facts.reviewed).length} of ${results.rows.length} reviewed`;
+}
+
+function editor(row) {
+  const choices = Object.entries(row.classes).map(([task, names]) => {
+    const select = element("select", { name: `label:${task}` }, ...names.map((name) => element("option", { value: name }, name)));
+    select.value = row.facts.labels[task];
+    return element("label", {}, `${task} `, select);
+  });
+  const field = (name, value) => element("input", { name, defaultValue: value, placeholder: name, ariaLabel: name });
+  const form = element("form", { className: "editor" }, ...choices, field("explanation", row.facts.explanation), field("targets", row.facts.targets.join("; ")), element("button", {}, "Save"));
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const decision = { labels: {} };
+    for (const input of form.elements) {
+      if (input.name.startsWith("label:") && input.value) decision.labels[input.name.slice(6)] = input.value;
+      else if (input.tagName === "INPUT" && input.value !== input.defaultValue) decision[input.name] = input.value;
+    }
+    decide(row, decision);
+  });
+  return form;
+}
+
+function edit(row) {
+  const card = $("main .current");
+  card.querySelector("form").replaceWith(editor(row));
+  card.querySelector("input").focus();
+}
+
+const ACTIONS = {
+  y: ["Sarcastic", (row) => decide(row, { labels: { sarcasm: 1 } })],
+  n: ["Sincere", (row) => decide(row, { labels: { sarcasm: 0 } })],
+  Enter: ["Right as it is", (row) => decide(row, {})],
+  e: ["Edit", edit],
+};
+const offered = (row, key) => Object.keys(row.classes).length && ("sarcasm" in row.classes || !"yn".includes(key));
+
+results.draw = (row) => {
+  const card = row.card.cloneNode(true);
+  card.classList.toggle("reviewed", !!row.facts.reviewed);
+  const buttons = Object.entries(ACTIONS).filter(([key]) => offered(row, key)).map(([, [name, act]]) =>
+    element("button", { type: "button", onclick: () => (select(results.matching.indexOf(row)), act(row)) }, name));
+  if (row.facts.reviewed) buttons.push(element("button", { type: "button", onclick: () => undo(row) }, "Undo"));
+  card.append(element("form", {}, ...buttons));
+  return card;
+};
+
+const showPage = results.show.bind(results);
+results.show = (first) => {
+  showPage(first);
+  current = first;
+  $("main").firstElementChild?.classList.add("current");
+};
+
+function select(position) {
+  if (!results.matching[position]) return;
+  if (position < results.first || position >= results.first + PAGE) results.show(position - (position % PAGE));
+  current = position;
+  $("main .current")?.classList.remove("current");
+  const card = $("main").children[position - results.first];
+  card.classList.add("current");
+  card.scrollIntoView({ block: "nearest" });
+}
+
+// Decisions go to the server one at a time, in order. A card changes only once its decision is saved.
+function save(row, decision) {
+  const path = address(`/rows/${row.position}?id=${encodeURIComponent(row.facts.id)}`);
+  saving = saving.then(
+    telling(async () => {
+      const shown = await ask(path, "PATCH", decision);
+      Object.assign(row, shown, { card: parsed(shown.card) });
+      const position = results.matching.indexOf(row);
+      const card = position >= results.first && $("main").children[position - results.first];
+      if (card) card.replaceWith(results.draw(row));
+      if (card && position === current) select(position);
+      say("");
+      showProgress();
+      results.summarise();
+    }),
+  );
+}
+
+function decide(row, decision) {
+  document.activeElement.blur();
+  save(row, decision);
+  decidedRows.push(row);
+  select(results.matching.indexOf(row) + 1);
+}
+
+function undo(row) {
+  save(row, { reviewed: false });
+  select(results.matching.indexOf(row));
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") return document.activeElement.blur();
+  const row = results.matching[current];
+  const typing = event.target.closest("input, textarea, select") || (event.key === "Enter" && event.target.closest("button, a, summary"));
+  if (!row || typing || $("#results").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
+  const step = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 }[event.key];
+  if (step) select(current + step);
+  else if (event.key === "u" && decidedRows.length) undo(decidedRows.pop());
+  else if (Object.hasOwn(ACTIONS, event.key) && offered(row, event.key)) ACTIONS[event.key][1](row);
+  else return;
+  event.preventDefault();
+});
+
+$("#ask").addEventListener("submit", telling(async () => {
+  const [file] = $("#picture").files;
+  say("Analysing…");
+  const input = { text: $("#text").value, picture: file && (await base64(file)) };
+  const { cards, warnings } = await ask("v1/analyse", "POST", { inputs: [input], cards: true });
+  $("#answer").replaceChildren(...cards.map(parsed));
+  say(warnings.join("\n"));
+  nameModels();
+}));
+
+$("#upload").addEventListener("submit", telling(async () => {
+  const [file] = $("#file").files;
+  const query = new URLSearchParams({ name: file.name, columns: $("#columns").value });
+  if ($("#turns").value) query.set("turns", $("#turns").value);
+  const { name, warnings } = await ask(`v1/tables?${query}`, "POST", file);
+  say(warnings.join("\n"));
+  document.activeElement.blur();
+  await openTable(name);
+}));
+
+$("#tables").addEventListener("input", telling(() => openTable($("#tables").value)));
+for (const id of ["#tables", "#label", "#order"]) $(id).addEventListener("change", (event) => event.target.blur());
+telling(() => Promise.all([nameModels(), openTable(decodeURIComponent(location.hash.slice(1)))]))();

@@ -1,0 +1,123 @@
+"""Tables of results. Each is one file, which is replaced whole at every decision."""
+
+import shutil
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from sarcasm_suite._utils.files import atomic, slug
+from sarcasm_suite._utils.notices import log
+from sarcasm_suite.data import Broken, Findings, Reader, check_format, located, write
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.serve.batching import Batcher
+
+_CHUNK = 32  # of a table's records go to the models at a time, so that other requests get their turn
+_STORED_AS = ".parquet"
+
+
+class Changed(SarcasmError):
+    """A table's file is no longer what the server read."""
+
+
+class Table:
+    """``backup`` keeps the file as it first was, since rewriting it loses a sheet's formatting."""
+
+    def __init__(self, path: Path, backup: bool = False) -> None:
+        self.path, self.backup = path, backup
+        self.done = self.total = 0  # records, while they are being analysed
+        self.error: str | None = None
+        self._records: list[Any] = []
+        self._state: tuple[int, int] | None = None
+        self._lock = threading.RLock()
+
+    def status(self) -> dict[str, Any]:
+        ready = self.path.is_file()
+        return {"name": self.path.name, "ready": ready, "done": self.done, "total": self.total, "error": self.error}
+
+    def records(self) -> list[Any]:
+        """Those of the file, as it is now."""
+        with self._lock:
+            if not self.path.is_file():
+                raise Changed(self.error or f"{self.path.name} isn't ready, or has been removed.")
+            if self._state != (state := self._file_state()):
+                self._records, self._state = _read(self.path), state
+            return self._records
+
+    def change(self, row: int, name: str, change: Callable[[Any], Any]) -> Any:
+        """The changed record, once it is on the disk. ``name`` is the id that the caller saw in that row."""
+        with self._lock:
+            records = list(self.records())
+            if row >= len(records) or records[row].id != name:
+                raise Changed(f"Row {row} of {self.path.name} isn't the record {name}. Load the table again.")
+            if isinstance(records[row], Broken):
+                raise SarcasmError(f"The record {name} is broken, so it can't be reviewed.")
+            records[row] = change(records[row])
+            kept = self.path.with_name(f"{self.path.stem}.before-review{self.path.suffix}")
+            if self.backup and not kept.exists():
+                with atomic(kept) as partial:
+                    shutil.copy(self.path, partial)
+            write(records, self.path)
+            self._records, self._state = records, self._file_state()
+            return records[row]
+
+    def fill(self, records: Sequence[Any], batcher: Batcher) -> None:
+        try:
+            results: list[Any] = []
+            for start in range(0, len(records), _CHUNK):
+                results += batcher.submit(records[start : start + _CHUNK], patient=True).result()
+                self.done = len(results)
+            write(results, self.path)
+        except Exception as error:  # there is no caller to raise it to
+            self.error = f"{self.path.name} couldn't be analysed: {error}"
+            log.warning(self.error)
+
+    def _file_state(self) -> tuple[int, int]:
+        stat = self.path.stat()
+        return stat.st_mtime_ns, stat.st_size
+
+
+class Tables:
+    """The file under review and the uploads, by name. A request's name is only ever looked up here."""
+
+    def __init__(self, folder: Path, review: Path | None) -> None:
+        self.folder, self._lock = folder, threading.Lock()
+        self.by_name = {path.name: Table(path) for path in sorted(folder.glob(f"*{_STORED_AS}"))}
+        if review:
+            check_format(review)
+            with located(review):
+                if review.is_dir():
+                    raise SarcasmError(f"{review} is a folder. --review takes one file of results.")
+            self.by_name.pop(review.name, None)
+            self.by_name = {review.name: Table(review.resolve(), backup=True)} | self.by_name
+            self.by_name[review.name].records()
+
+    def add(self, name: str, records: Sequence[Any], batcher: Batcher) -> Table:
+        """Start to analyse an upload, under a name that is free."""
+        stem = slug(Path(name).stem)[:60]
+        with self._lock:
+            paths = (self.folder / f"{stem}{f'-{n}' * (n > 1)}{_STORED_AS}" for n in count(1))
+            path = next(each for each in paths if each.name not in self.by_name and not each.exists())
+            self.by_name = self.by_name | {path.name: (table := Table(path))}
+        table.total = len(records)
+        threading.Thread(target=table.fill, args=(records, batcher), daemon=True).start()
+        return table
+
+
+def _read(path: Path) -> list[Any]:
+    """A broken record would lose its content when the file is rewritten, unless it is a prediction's bare error."""
+    findings = Findings()
+    with located(path) as found:
+        records = list(Reader(open_files=False).scan(found, None, findings))
+    findings.broken = [each for each in findings.broken if each.where]
+    if findings.broken or not records:
+        causes = "".join(f"\n  {each}" for each in findings.broken[:10])
+        raise SarcasmError(f"{path} has no records, or broken ones, so it can't be reviewed.{causes}")
+    return [each if isinstance(each, Broken) else replace(each, extra=_flag(each.extra)) for each in records]
+
+
+def _flag(extra: dict[str, Any]) -> dict[str, Any]:
+    flag = {"true": True, "false": False, "": False}.get(word := str(extra.get("reviewed", "")).lower(), word)
+    return extra | {"reviewed": flag}

@@ -1,0 +1,36 @@
+"""Fine-tuning on reviewed results."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+
+from sarcasm_suite.storage.runs import Run
+
+
+def guessed(cli, judge):
+    pd.DataFrame({"text": [f"{['green', 'red'][n % 2]} {n}" for n in range(60)]}).to_csv("in.csv", index=False)
+    cli("explain-and-classify", "in.csv", "--classifier", judge, "--out", "results.csv")
+    return pd.read_csv("results.csv")
+
+
+def test_guesses_are_warned_of_and_only_reviewed_rows_are_learnt(cli, judge):
+    table, fit = guessed(cli, judge), ["fit", "affect", "--init", judge, "--data.root", "results.csv"]
+    assert "unreviewed guesses (60 records)" in cli(*fit, "--trainer.max_steps", "1").err
+    table.assign(reviewed=["Yes"] * 20 + [""] * 40).to_csv("results.csv", index=False)
+    told = cli(*fit, "--trainer.max_steps", "1", "--out", "new").err
+    assert "Using the 20 reviewed records" in told and "unreviewed guesses" not in told
+    assert Run(Path("new")).record()["records"] == {"train": 18, "val": 2}
+    assert "2 records: 100.00 before, 100.00 after. So few" in told or "2 records: 50.00 before, 50.00 after" in told
+
+
+def test_a_run_that_is_worse_than_its_start_isn_t_the_default(cli, judge, as_starters):
+    shutil.copytree(judge, "runs/old")
+    rows = [{"text": f"{['green', 'red'][n % 2]} {n}", "sarcasm": int(n % 3 == 0)} for n in range(60)]
+    sound = [{"text": f"{['green', 'red'][n % 2]} {n}", "sarcasm": n % 2, "split": "val"} for n in range(60, 80)]
+    pd.DataFrame([row | {"split": "train"} for row in rows] + sound).to_csv("bad.csv", index=False)
+    told = cli("fit", "affect", "--init", "runs/old", "--data.root", "bad.csv", "--model.pretrained_lr", "0.3").err
+    record = json.loads(Path("runs/sarcasm/run.json").read_text())
+    assert "100.00 before" in told and "worse than" in told and record["worse_than_start"]
+    assert "runs/old for sarcasm" in cli("explain-and-classify", "--text", "red").err
