@@ -13,7 +13,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("name", metavar="NAME", help=", ".join(BASELINES))
     parser.add_argument("data", metavar="DATA", help="a data set, on whose train split the baseline is fitted")
     parser.add_argument("--split", help="the split to predict (default: test)")
-    parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv or .xlsx")
+    parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv, .xlsx or .parquet")
     parser.add_reading(kinds=True)
     args = parser.parse(argv)
     predict, kind = find_baseline(args.name)

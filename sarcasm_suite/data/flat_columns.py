@@ -33,7 +33,7 @@ def with_columns(record: Any, row: dict[str, Any]) -> dict[str, Any]:
 
 def flat_columns(record: Any) -> dict[str, Any]:
     """A probability for each task, the targets' words and the gold labels."""
-    columns = {f"{task}{_SUFFIX}": probability(record, task) for task in record.scores or {}}
+    columns: dict[str, Any] = {f"{task}{_SUFFIX}": probability(record, task) for task in record.scores or {}}
     if (words := target_words(record)) is not None:
         columns["target_words"] = "; ".join(words)
     gold = record.extra.get("gold")

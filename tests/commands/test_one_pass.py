@@ -171,8 +171,14 @@ def test_each_line_of_a_pipe_is_answered_as_it_arrives(cli, judge):
 
 @pytest.mark.parametrize(
     ("opening", "is_live"),
-    [("red\ngreen\n", True), ("id,text\n1,red\n", False), ("text\n", False), ("Al: red\n", False)]
-    + [('{"chat": 1, "text": "red"}\n', False), ("[\n", False)],
+    [
+        ("red\ngreen\n", True),
+        ("id,text\n1,red\n", False),
+        ("text\n", False),
+        ("Al: red\n", False),
+        ('{"chat": 1, "text": "red"}\n', False),
+        ("[\n", False),
+    ],
 )
 def test_only_lines_that_are_records_are_taken_as_they_come(opening, is_live, monkeypatch):
     import os
@@ -182,7 +188,7 @@ def test_only_lines_that_are_records_are_taken_as_they_come(opening, is_live, mo
     from sarcasm_suite.data import Reader
 
     source, sink = os.pipe()
-    with open(source) as stdin:
+    with os.fdopen(source) as stdin:
         monkeypatch.setattr("sys.stdin", stdin)
         os.write(sink, opening.encode())
         arriving, look = Arriving(Path("spool"), Reader("dialogues")), Arriving._lines_are_records
