@@ -1,5 +1,6 @@
 """Standard input that is still being written."""
 
+import json
 import os
 import sys
 import threading
@@ -61,7 +62,7 @@ class Arriving:
             *lines, rest = (rest + (chunk or b"\n")).split(b"\n")
             if len(rest) > 4 * limits.RECORD_CHARACTERS:
                 raise SarcasmError(f"{NAME}, line {number + len(lines) + 1}: over the limit of a record's length.")
-            records, findings = [], Findings()
+            records, findings = list[Any](), Findings()
             for number, line in enumerate(lines, number + 1):  # noqa: B020
                 if line.strip():
                     item = Item(f"{NAME}, line {number}", str(position := position + 1), self._value(line))
@@ -75,6 +76,8 @@ class Arriving:
         try:
             text = line.decode(self.reader.encoding or "utf-8-sig").rstrip("\r")
             return parse_json(text) if self._is_json else text
+        except json.JSONDecodeError as error:
+            return ValueError(f"not valid JSON ({error.msg}, column {error.pos + 1})")
         except ValueError as error:
             return error
 

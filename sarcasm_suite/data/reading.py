@@ -123,7 +123,12 @@ class Reader:
         """As ``scan``, for values that are in memory. Their paths start from the working folder."""
         names.check_mapping(self.columns)
         source = self._own_source(Path.cwd() / "input", name)
-        entries = partial(read_items, items=items, is_table=is_table)
+
+        def entries(source: Source) -> Iterator[Entry]:
+            for entry in read_items(source, items, is_table):
+                is_missing = is_table and entry.fields.get("text", "") is None and "turns" not in entry.fields
+                yield entry._replace(fault="it has no text, but None or NaN") if is_missing else entry
+
         labels = LabelUse([partial(entries, source.quiet())], self.label_words)
         for item in self._records(source, entries, Path.cwd(), partial(labels.settled, 0), named_by_split=False):
             findings.note(item, source.repairs)

@@ -49,8 +49,11 @@ class FrozenInt8:
         if (layer, backwards) not in self._products:
             weight = layer.weight.detach()
             # Gradients change in size as the model learns, so they have no lasting centre.
-            parts = (weight.T, None, torch.zeros_like(sample[0])) if backwards else (weight, layer.bias, sample.mean(0))
-            self._products[layer, backwards] = _Product(*parts, sample)
+            self._products[layer, backwards] = (
+                _Product(weight.T, None, torch.zeros_like(sample[0]), sample)
+                if backwards
+                else _Product(weight, layer.bias, sample.mean(0), sample)
+            )
         return self._products[layer, backwards]
 
 

@@ -61,7 +61,7 @@ class ExplainAndClassify:
         tasks = Counter(classifier.module.task for classifier in classifiers)
         if repeated := [task for task, number in tasks.items() if number > 1]:
             raise SarcasmError(f"Several classifiers label {some(repeated)}. Give one for each task.")
-        judge = next((each.module.classes for each in classifiers if each.module.task == "sarcasm"), [])
+        judge: list[Any] = next((each.module.classes for each in classifiers if each.module.task == "sarcasm"), [])
         self._sides = {yes_or_no(name): name for name in judge}
         if (threshold is not None or only_sarcastic) and self._sides.keys() != {0, 1}:
             raise SarcasmError("--threshold and --only-sarcastic need a classifier that says yes or no to sarcasm.")

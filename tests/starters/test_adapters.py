@@ -50,7 +50,7 @@ def test_only_adapters_learn_and_every_stored_form_predicts_the_same(kind, base,
 
     def predicted(predictor):
         return [
-            (each.explanation, each.labels, [span.text for span in getattr(each, "targets", ())])
+            (each.explanation, each.labels, [span.text for span in each.targets or ()])
             for each in predictor.predict(data.splits["train"])
         ]
 

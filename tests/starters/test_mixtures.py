@@ -17,17 +17,16 @@ def labelled(name, yes, no):
     return helpers.write_lines(Path(f"{name}.jsonl"), rows)
 
 
-def test_a_weight_is_how_often_an_epoch_goes_through_a_set(backbones, monkeypatch):
-    seen, model = Counter(), ss.AffectClassifier(backbones["roberta"])
+def test_a_weight_is_how_often_an_epoch_goes_through_a_set(backbones):
+    seen = Counter()
     data = ss.DialogueDataModule({str(labelled("a", "red", "green")): 2, str(labelled("b", "high", "low")): 0.5})
-    step = model.training_step
 
-    def spy(batch, index):
-        seen.update(model.records(data, "train")[each].id for each in batch.indices)
-        return step(batch, index)
+    class Spy(ss.AffectClassifier):
+        def training_step(self, batch, index):
+            seen.update(self.records(data, "train")[each].id for each in batch.indices)
+            return super().training_step(batch, index)
 
-    monkeypatch.setattr(model, "training_step", spy)
-    helpers.trainer().fit(model, datamodule=data)
+    helpers.trainer().fit(Spy(backbones["roberta"]), datamodule=data)
     assert Counter((name[0], times) for name, times in seen.items()) == {("a", 2): 20, ("b", 1): 10}
 
 

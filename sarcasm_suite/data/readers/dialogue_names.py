@@ -25,7 +25,9 @@ def name_rows(source: Source, entries: Iterable[Entry], columns: set[str], key: 
     seasons = next((name for name in sorted(columns) if names.squash(name) in ("season", "seasonid")), "")
     found, name = [], Name(NAMELESS if key else "", "", "")
     for entry in entries:
-        dialogue, group, split, season = (values.key(entry.fields.get(f)) for f in (key, "group", "split", seasons))
+        dialogue, group, split, season = (
+            values.key(f and entry.fields.get(f)) for f in (key or "", "group", "split", seasons)
+        )
         above = name if dialogue in ("", name.dialogue) else Name(dialogue, "", "", name.season)
         own = Name(above.dialogue, group or above.group, values.split(split) or above.split, season or above.season)
         found.append(name := name if own == name else own)

@@ -65,7 +65,8 @@ def renamed(item: dict[str, Any], columns: Mapping[str, str], theirs: dict[str, 
 
     ``theirs`` gains the item's own name for each field.
     """
-    item = item | {name: found[0] for name in columns.values() if name not in item and (found := _nested(item, name))}
+    paths = [name for name in columns.values() if names.squash(name) not in map(names.squash, item)]
+    item = item | {name: found[0] for name in paths if (found := _nested(item, name))}
     labels = item["labels"] if isinstance(item.get("labels"), dict) else {}
     settled = {f"labels.{names.task_name(str(task))}" for task in labels} - columns.keys()
     fields = names.rename(item, columns)

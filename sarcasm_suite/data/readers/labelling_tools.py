@@ -95,7 +95,7 @@ def _label_studio(task: dict[str, Any], source: Source, tools: set[str]) -> dict
         source.repairs["Label Studio tasks with several annotations, of which the last is read"] += 1
     fields |= {name: [] for name in sorted(tools)}
     for result in results:
-        kind, value, name = result.get("type"), result.get("value"), result.get("from_name", "label")
+        kind, value, name = result.get("type"), result["value"], result.get("from_name", "label")
         if kind == "labels":
             fields.setdefault("targets", []).append({key: value.get(key) for key in ("start", "end", "text")})
         elif kind in _FIELD_OF_TOOL:
