@@ -70,7 +70,8 @@ def _cells(record: Record | Broken) -> dict[str, str]:
     labels = "\n".join(label_text(record))
     if isinstance(record, Post):
         boxes = [
-            f"{[round(c) for c in box.box]}" + (f" {box.score:.2f}" if box.score else "") for box in record.boxes or ()
+            " ".join(filter(None, [str([round(c) for c in box.box]), box.score and f"{box.score:.2f}", box.text]))
+            for box in record.boxes or ()
         ]
         return {
             "id": record.id,

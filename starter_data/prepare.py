@@ -93,8 +93,10 @@ def targets(data: Path, rng: random.Random) -> Sets:
         spans = [ss.Span(*found.span(), found[0])] if found else []
         return ss.Post(last(dialogue), id=dialogue.id, split="train", targets=spans)
 
+    pictured = {(each.split, each.id): each for each in ss.read(data / "msti-pictures")}
+    tweets = [replace(each, boxes=None, image=None) for each in ss.read(data / "msti")]
     return {
-        "msti": [replace(each, boxes=None, image=None) for each in ss.read(data / "msti")],
+        "msti": [pictured.get((each.split, each.id), each) for each in tweets],
         "written": [post(each) for each in written(rng, 1, without_context=0) if each.explanation],
     }
 

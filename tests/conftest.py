@@ -131,6 +131,21 @@ def browser():
     return page
 
 
+@pytest.fixture
+def grammar(monkeypatch):
+    """A few words' parts of speech and sentiment, in the place of NLTK's data."""
+    from types import SimpleNamespace
+
+    from nltk import Tree
+
+    tags = {"i": "PRP", "my": "PRP$", "love": "VBP", "is": "VBZ", "waiting": "VBG", "lovely": "JJ", "again": "RB"}
+    tags |= {"this": "DT", "a": "DT", "like": "IN", "why": "WRB"}
+    tagger = SimpleNamespace(tag=lambda words: [(word, tags.get(word.lower(), "NN")) for word in words])
+    chunker = SimpleNamespace(parse=lambda words: Tree("S", [Tree("ORG", [w]) if w[0] == "Acme" else w for w in words]))
+    tools = (tagger, chunker, {"love": 3.2, "lovely": 2.8, "pain": -2.3})
+    monkeypatch.setattr("sarcasm_suite.evaluation.extractors.linguistics._tools", lambda: tools)
+
+
 class Result(NamedTuple):
     status: int
     out: str

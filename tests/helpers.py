@@ -21,6 +21,7 @@ HUB_MODELS = {
     "facebook/bart-large-cnn": "bart",
     "facebook/mbart-large-50-many-to-many-mmt": "mbart",
     "facebook/dinov2-small": "dinov2",
+    "facebook/detr-resnet-50": "detr",
     "FacebookAI/roberta-base": "roberta",
     "FacebookAI/roberta-large": "roberta",
     "distilbert/distilroberta-base": "roberta",
@@ -68,7 +69,10 @@ def make_backbones(folder):
     hf.Dinov2Model(hf.Dinov2Config(hidden_size=32, num_hidden_layers=4, num_attention_heads=2)).save_pretrained(
         folder / "dinov2"
     )
-    return {name: str(folder / name) for name in (*models, "dinov2")}
+    resnet = hf.ResNetConfig(embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4, out_features=["stage4"])
+    detr = {name: value for name, value in seq2seq.items() if name not in common} | {"num_queries": 6, "num_labels": 3}
+    hf.DetrForObjectDetection(hf.DetrConfig(backbone_config=resnet, **detr)).save_pretrained(folder / "detr")
+    return {name: str(folder / name) for name in (*models, "dinov2", "detr")}
 
 
 def tiny_options(kind, backbones):
@@ -87,6 +91,7 @@ def tiny_options(kind, backbones):
     return {
         "text_encoder": backbones["roberta"],
         "backbone": "test_resnet",
+        "proposer": backbones["detr"],
         "pretrained_backbone": False,
         "image_size": 224,
         "width": 16,

@@ -6,11 +6,14 @@ model:
   task: emotion
   freeze_text: 0.25
   lora_rank: 8
-  lora_lr: 6.0e-4
+  lora_lr: 4.0e-4
+  probe: 1200
+  lr: 1.0e-4
+  dropout: 0.0
   max_tokens: 128
   context_turns: 2
 data:
-  root: data/emotion-en/meld
+  root: {data/emotion-en/meld: 1}
   batch_size: 16
 trainer:
   max_epochs: 2

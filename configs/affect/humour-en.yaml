@@ -6,7 +6,10 @@ model:
   task: humour
   freeze_text: 0.25
   lora_rank: 8
-  lora_lr: 6.0e-4
+  lora_lr: 4.0e-4
+  probe: 1200
+  lr: 1.0e-4
+  dropout: 0.0
   max_tokens: 128
   context_turns: 2
 data:

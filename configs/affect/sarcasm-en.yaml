@@ -6,7 +6,10 @@ model:
   task: sarcasm
   freeze_text: 0.33
   lora_rank: 8
-  lora_lr: 4.0e-4
+  lora_lr: 2.0e-4
+  probe: 1200
+  lr: 5.0e-5
+  dropout: 0.0
   max_tokens: 128
   context_turns: 1
 data:

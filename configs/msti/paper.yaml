@@ -11,6 +11,7 @@ model:
   dropout: 0.5
   neck_width: 128
   skip_connections: false
+  film: false
   anchors: yolo
   assignment: best
   box_loss: mse

@@ -5,6 +5,12 @@ base: [paper]
 seeds: [0, 1, 2]
 scores: [exact_match, f1, ap, ap50, ap75]
 rows:
+  - name: Rule-based and statistical extractors (re-implementation)
+    baseline: hybrid
+    published: {exact_match: 13.6, f1: 19.3}
+  - name: Socio-linguistic features (re-implementation)
+    baseline: socio-linguistic
+    published: {exact_match: 18.1, f1: 22.3}
   - name: BERT-Base
     config: {model: {use_image: false, tagger: linear, mce_layers: 0}}
     published: {exact_match: 28.6, f1: 39.4}
@@ -13,6 +19,16 @@ rows:
     published: {exact_match: 33.5, f1: 42.4}
   - name: YOLOv4
     config: {model: {use_text: false, require_image: true}}
+  - name: Faster R-CNN (re-implementation)
+    config: {model: {detector: faster-rcnn, backbone: resnet50.a1_in1k, use_text: false, require_image: true}}
+  - name: Mask R-CNN (re-implementation)
+    config: {model: {detector: mask-rcnn, backbone: resnet50.a1_in1k, use_text: false, require_image: true}}
+  - name: Transformer over tokens and regions (re-implementation, beside VL-BERT)
+    config:
+      model:
+        {detector: regions, single_stream: true, ocr: false, width: null, mce_layers: 0, tagger: linear, region_iou: 0.7,
+         nms_iou: 0.2, require_image: true}
+    published: {exact_match: 30.9, f1: 42.0}
   - name: ResNet152, BERT-Base
     config: {model: {backbone: resnet152.a1_in1k, require_image: true}}
     published: {exact_match: 34.4, f1: 44.9}

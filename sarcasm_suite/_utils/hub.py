@@ -42,7 +42,8 @@ def download_model(address: str) -> Path:
     from huggingface_hub import snapshot_download
 
     repository, revision = hub_address(address)
-    files = ["model.json", "model.safetensors", "tokenizer.json", "video_encoder.safetensors", "README.md"]
+    files = ["model.json", "model.safetensors", "tokenizer.json", "README.md"]
+    files += ["video_encoder.safetensors", "proposer.safetensors"]
     with fetching(address):
         # The manifest comes first, so that another library's weights aren't downloaded in vain.
         folder = Path(snapshot_download(repository, revision=revision, allow_patterns=files[0]))
@@ -67,12 +68,15 @@ def timm_model(name: str, pretrained: bool, **options: Any) -> Any:
         return timm.create_model(name, pretrained=pretrained, **options)
 
 
-def is_at_hand(name: str) -> bool:
-    """Whether a transformers model is a folder or has been downloaded, so that loading it needs no connection."""
+def is_downloaded(name: str, *files: str) -> bool:
+    """Whether a model is a folder, or the hub's cache has one of these files of it: by default, its weights."""
     from huggingface_hub import try_to_load_from_cache
 
-    def has(*files: str) -> bool:
-        return any(isinstance(try_to_load_from_cache(name, file), str) for file in files)
-
     with fetching(name):
-        return Path(name).is_dir() or (has("model.safetensors") and has("tokenizer.json", "vocab.txt"))
+        cached = (try_to_load_from_cache(name, file) for file in files or ["model.safetensors"])
+        return Path(name).is_dir() or any(isinstance(each, str) for each in cached)
+
+
+def is_at_hand(name: str) -> bool:
+    """Whether a text network can be loaded without a connection."""
+    return is_downloaded(name) and is_downloaded(name, "tokenizer.json", "vocab.txt")

@@ -1,5 +1,6 @@
 """The affect classifier as a LightningModule."""
 
+import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from sarcasm_suite.affect.calibration import calibrate
 from sarcasm_suite.affect.network import AffectNetwork
 from sarcasm_suite.affect.options import AffectOptions, AffectSpec
 from sarcasm_suite.affect.predictor import Classifier
+from sarcasm_suite.affect.probe import fit_probe
 from sarcasm_suite.core import TaskModule, takes
 from sarcasm_suite.data import Dialogue, Label, with_label
 from sarcasm_suite.data.datamodules import RecordDataModule
@@ -23,7 +25,7 @@ from sarcasm_suite.data.values import yes_or_no
 from sarcasm_suite.errors import SarcasmError, some, unknown
 from sarcasm_suite.metrics import LabelScores, RecordMetric, Scores
 from sarcasm_suite.metrics.labels import ordered
-from sarcasm_suite.nn import count_cuts, window
+from sarcasm_suite.nn import count_cuts, moved, window
 
 
 class AffectClassifier(TaskModule[AffectOptions, AffectSpec]):
@@ -38,6 +40,7 @@ class AffectClassifier(TaskModule[AffectOptions, AffectSpec]):
     FAMILY, OPTIONS, SPEC = "affect", AffectOptions, AffectSpec
     BASELINES = ("majority", "speaker-length", "tfidf")
     network: AffectNetwork
+    _is_untrained = False
 
     @takes(AffectOptions)
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -104,6 +107,23 @@ class AffectClassifier(TaskModule[AffectOptions, AffectSpec]):
     def predictor(self, **options: Any) -> Classifier[Self]:
         return Classifier(self, **options)
 
+    def on_train_start(self) -> None:
+        if self.options.probe and self._is_untrained:
+            self._probe()
+        self._is_untrained = False
+
+    @torch.no_grad()
+    def _probe(self) -> None:
+        train, collator = self._selected["train"], self.collator(training=True)
+        records = sorted(random.Random(0).sample(train, min(self.options.probe, len(train))), key=collator.length)
+        batches = [collator(records[start : start + 16]) for start in range(0, len(records), 16)]
+        self.network.eval()
+        with self.trainer.precision_plugin.train_step_context():
+            vectors = [self.network.summary(moved(batch, self.device)).float().cpu() for batch in batches]
+        self.network.train()
+        if len((labels := torch.cat([batch.labels for batch in batches if batch.labels is not None])).unique()) > 1:
+            fit_probe(self.network.output, torch.cat(vectors), labels)
+
     def _labels(self, records: Sequence[Dialogue]) -> list[Label]:
         return [(record.labels or {})[self.task] for record in records]
 
@@ -165,6 +185,7 @@ class AffectClassifier(TaskModule[AffectOptions, AffectSpec]):
         return records
 
     def build(self, pretrained: bool) -> AffectNetwork:
+        self._is_untrained = pretrained
         return AffectNetwork(self.build_text_network(pretrained), len(self.classes), self.options.dropout)
 
     def _stale(self, source: Self) -> tuple[str, ...]:

@@ -27,6 +27,10 @@ class AffectNetwork(nn.Module):
 
     def forward(self, batch: LabelBatch) -> Tensor:
         """[batch, class] logits, before calibration."""
+        return self.output(self.dropout(self.summary(batch))).float()
+
+    def summary(self, batch: LabelBatch) -> Tensor:
+        """[batch, 2 × width]: what the output layer reads."""
         hidden = self.encoder(input_ids=batch.ids, attention_mask=batch.mask).last_hidden_state
         turn = (hidden * batch.focus[..., None]).sum(1) / batch.focus.sum(1, keepdim=True).clamp_min(1)
-        return self.output(self.dropout(torch.cat([hidden[:, 0], turn], dim=1))).float()
+        return torch.cat([hidden[:, 0], turn], dim=1)

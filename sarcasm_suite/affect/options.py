@@ -22,6 +22,7 @@ class AffectOptions(Options):
     max_tokens: int = option(256, "A longer input loses its oldest turns.", at_least(16))
     context_turns: int | None = option(None, "The most turns before the last. By default, all that fit.", at_least(0))
     class_weights: bool = option(False, "Weigh each class by the inverse of its share. Calibration undoes the skew.")
+    probe: int = option(0, "Before training, fit the output layer alone to this many records.", at_least(0))
     dropout: float = option(0.1, "Dropout before the output layer.", require_dropout)
 
     def __post_init__(self) -> None:

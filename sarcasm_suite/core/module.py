@@ -2,6 +2,7 @@
 
 import copy
 import os
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import fields
@@ -148,8 +149,8 @@ class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
         """Prefixes of ``source``'s weights that mean something else with our data, though their shape fits."""
         return ()
 
-    def _other_networks(self) -> dict[str, nn.Module]:
-        """What is stored beside ``network``, by file name."""
+    def _other_networks(self, adapter: bool) -> dict[str, nn.Module]:
+        """What is stored beside ``network``, by file name. An ``adapter`` may leave out what the hub has."""
         return {}
 
     # Building
@@ -268,6 +269,8 @@ class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
 
     def on_fit_start(self) -> None:
         transformer.choose_attention(self.network, self.device, self.trainer.precision.startswith("bf16"))
+        for meant in ("Found .* in eval mode", "You're resuming from a checkpoint that ended before"):
+            warnings.filterwarnings("ignore", meant)  # frozen parts stay in eval mode, and our sampler does resume
         for logger in self.loggers:
             logger.log_hyperparams(dict(self.hparams))
 
@@ -345,11 +348,11 @@ class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
         With ``adapter``, a model that LoRA trained on a pretrained network names that network and leaves it out.
         """
         options, spec = dict(self.hparams), self.spec.plain()
-        if adapter and self.spec.base:
+        if adapter := adapter and bool(self.spec.base):
             state = adapters.own_state(self.network, self.text_network)
         else:
             state, options["lora_rank"] = adapters.merged_state(self.network), 0
             spec.pop("base", None)
-        others = {name: network.state_dict(keep_vars=True) for name, network in self._other_networks().items()}
+        others = {name: each.state_dict(keep_vars=True) for name, each in self._other_networks(adapter).items()}
         manifest = self.names() | {"options": options, "spec": spec}
         model_folder.write(Path(folder), manifest, {model_folder.WEIGHTS: state, **others})

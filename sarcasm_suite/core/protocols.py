@@ -28,8 +28,8 @@ class Explainer(Protocol):
 class Detector(Protocol):
     """The side of MSTI that finds boxes: an ``nn.Module``. Corners are shares of the picture's sides."""
 
-    def __call__(self, maps: Sequence[Tensor]) -> Any:
-        """Its raw output, from feature maps at strides 8, 16 and 32."""
+    def __call__(self, *inputs: Any, **named: Any) -> Any:
+        """Its raw output, from a list of feature maps at strides 8, 16 and 32, or from regions and their tokens."""
 
     def loss(self, raw: Any, rows: Tensor, corners: Tensor, mask: Tensor) -> Tensor:
         """The mean loss of the pictures that ``rows`` marks, from [picture, box, 4] gold corners and their mask."""

@@ -77,7 +77,7 @@ def targets_of(dialogue: Dialogue) -> list[Span] | None:
 
 def explanation_of(record: Record) -> str | None:
     """The explanation, unless the turn was judged sincere."""
-    return None if record.extra.get("explanation_applies") is False else record.explanation
+    return None if str(record.extra.get("explanation_applies")).lower() == "false" else record.explanation
 
 
 def user_columns(record: Record) -> dict[str, str]:

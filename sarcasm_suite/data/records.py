@@ -91,6 +91,11 @@ class Box:
     extra: dict[str, Any] = field(default_factory=dict, repr=False, hash=False)
 
     @property
+    def text(self) -> str | None:
+        """The words that the box surrounds, if a model read any."""
+        return self.extra.get("text")
+
+    @property
     def area(self) -> float:
         left, top, right, bottom = self.box
         return max(right - left, 0) * max(bottom - top, 0)

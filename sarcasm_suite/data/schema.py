@@ -53,8 +53,6 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
     for name in rest.keys() & {"gold", "previous", "before_review", *marks}:
         if (moved := _take(rest, name, lambda value, _: structured(value))) is not None:
             rest[name] = moved
-    if str(rest.get("explanation_applies")).lower() in ("true", "false"):  # a table holds it as text
-        rest["explanation_applies"] = str(rest["explanation_applies"]).lower() == "true"
     for name in ("audio", "video") if kind == "posts" else ("image",):  # the other kind's files pass through
         if isinstance(rest.get(name), str) and rest[name].strip():
             rest[name] = str(path(rest[name], name))

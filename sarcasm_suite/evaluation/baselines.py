@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from sarcasm_suite.data import Box, Dialogue, Label, Post, Record, bare
 from sarcasm_suite.errors import SarcasmError, unknown
-from sarcasm_suite.metrics.labels import ordered
 
 _MOST_CANDIDATE_BOXES = 4000
 _PHRASE_WORDS = 5
@@ -129,6 +129,8 @@ def _regression(
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
 
+    from sarcasm_suite.metrics.labels import ordered
+
     labelled = _having(train, "labels")
     predictions: list[Any] = [replace(record.unannotated(), labels={}, scores={}) for record in records]
     for task in dict.fromkeys(task for record in labelled for task in record.labels):
@@ -145,12 +147,21 @@ def _regression(
     return predictions
 
 
+def _extractor(module: str, name: str) -> Callable[[Any, Any], list[Any]]:
+    """Imported when it is used, since it needs torch."""
+    return lambda *splits: getattr(import_module(f"{__package__}.extractors.{module}"), name)(*splits)
+
+
 # Each baseline, and the kind of record that it is for.
 BASELINES: dict[str, tuple[Callable[[Any, Any], list[Any]], Any]] = {
     "template": (template, "dialogues"),
     "nearest": (nearest, "dialogues"),
     "copy": (copy, "dialogues"),
     "no-target": (no_target, "posts"),
+    "rules": (_extractor("joshi", "rules"), "posts"),
+    "statistical": (_extractor("joshi", "statistical"), "posts"),
+    "hybrid": (_extractor("joshi", "hybrid"), "posts"),
+    "socio-linguistic": (_extractor("patro", "socio_linguistic"), "posts"),
     "fixed-box": (fixed_box, "posts"),
     "majority": (majority, None),
     "speaker-length": (speaker_length, "dialogues"),

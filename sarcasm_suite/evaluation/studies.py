@@ -5,19 +5,20 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-from sarcasm_suite._utils.files import slug
+from sarcasm_suite._utils.files import slug, write_json
 from sarcasm_suite._utils.notices import log
+from sarcasm_suite.core import model_class
+from sarcasm_suite.data import with_label, write
 from sarcasm_suite.errors import MissingModality, SarcasmError, some, unknown
+from sarcasm_suite.evaluation.baselines import find_baseline
+from sarcasm_suite.evaluation.scoring import score
+from sarcasm_suite.evaluation.study_plans import read_plan
 from sarcasm_suite.evaluation.testing import evaluate
 from sarcasm_suite.metrics import Scores
-from sarcasm_suite.storage.runs import Run, read_yaml
-from sarcasm_suite.training.config import Request, find_recipe, flatten, resolve
+from sarcasm_suite.storage.runs import Run
+from sarcasm_suite.training.config import Request, flatten, resolve
 from sarcasm_suite.training.fitting import fit
-
-_STUDY_KEYS = ("title", "kind", "seeds", "split", "scores", "base", "inputs", "rows")
-_ROW_KEYS = ("name", "config", "published")
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Row:
     published: Mapping[str, float]
     scores: list[Scores] = field(default_factory=list)
     status: str = ""
+    baseline: str | None = None  # in place of a model
 
 
 @dataclass
@@ -49,16 +51,16 @@ def run_study(
     ``request.configs`` replace the study's ``base``, under each row's own config. ``request.flags`` override all.
     ``inputs`` fill the study's ``$name`` values; a row that needs one which isn't given is marked as not run.
     """
-    plan, inputs = _read_plan(name), inputs or {}
+    plan, inputs = read_plan(name), inputs or {}
     for given in inputs:
         if given not in plan.get("inputs", {}):
             raise unknown("input of this study", given, plan.get("inputs", {}))
     study = Study(plan.get("title", Path(name).stem), plan["scores"], [])
     work = []
     for entry in plan["rows"]:
-        row = Row(str(entry["name"]), entry.get("published", {}))
+        row = Row(str(entry["name"]), entry.get("published", {}), baseline=entry.get("baseline"))
         study.rows.append(row)
-        own = {key: value for key, value in flatten(entry.get("config", {})) if key not in request.flags}
+        own = {key: value for key, value in entry["config"].items() if key not in request.flags}
         needed = {key: value[1:] for key, value in own.items() if isinstance(value, str) and value.startswith("$")}
         if absent := [each for each in needed.values() if each not in inputs]:
             row.status = f"not run: needs {' '.join(f'--input {each}=PATH' for each in absent)}"
@@ -67,6 +69,8 @@ def run_study(
         for seed in seeds or ([request.flags["seed"]] if "seed" in request.flags else plan.get("seeds", [0])):
             job = replace(request, model=plan["kind"], configs=layers, flags={**request.flags, "seed": seed})
             work.append((row, job, Run(out / slug(row.name) / f"seed-{seed}")))
+            if row.baseline:  # which has no seed
+                break
     for _, job, run in work:  # a misspelt option fails now, not hours in
         _check(job, run)
     for row, job, run in work:
@@ -88,6 +92,9 @@ def _check(job: Request, run: Run) -> None:
 def _attempt(row: Row, job: Request, run: Run, split: str) -> None:
     results = run.folder / split / "metrics.json"
     try:
+        if row.baseline:
+            row.scores.append(_baseline(row.baseline, job, results, split))
+            return
         if trained_here := not run.finished():
             log.info(f"{row.name}, seed {job.flags['seed']}:")
             fit(job, run.folder, resume=run.exists())
@@ -105,19 +112,17 @@ def _attempt(row: Row, job: Request, run: Run, split: str) -> None:
     gc.collect()
 
 
-def _read_plan(name: str) -> dict[str, Any]:
-    path = find_recipe("studies", name)
-    plan = read_yaml(path)
-    rows = plan.get("rows")
-    if not (
-        {"kind", "scores"} <= plan.keys()
-        and isinstance(rows, list)
-        and all(isinstance(r, dict) and "name" in r for r in rows)
-    ):
-        raise SarcasmError(f"{path} needs a kind, scores, and rows that each have a name.")
-    for given, valid in ((plan, _STUDY_KEYS), *((row, _ROW_KEYS) for row in rows)):
-        for key in given.keys() - set(valid):
-            raise unknown(f"key in {path}", key, valid)
-    if len({slug(str(row["name"])) for row in rows}) < len(rows):
-        raise SarcasmError(f"Two rows of {path} have the same name.")
-    return plan
+def _baseline(name: str, job: Request, results: Path, split: str) -> Scores:
+    """Fitted and scored on the records that the row's model would get."""
+    config, model = resolve(job)[0], model_class(job.model)
+    tasks = (config["model"]["task"],) if "task" in config["model"] else ()
+    data = model.DATA(**config["data"], seed=config["seed"])
+    data.expect(tasks)
+    train, gold = data.split("train"), data.split(split)
+    for task in tasks:
+        train, gold = ([with_label(each, task) for each in own] for own in (train, gold))
+    guesses = find_baseline(name)[0](train, gold)
+    scores = score(gold, guesses, train=train) | {"sample": data.is_sample}
+    write(guesses, results.with_name("predictions.jsonl"))
+    write_json(results, scores)
+    return scores | {key.removeprefix(f"{task}_"): value for task in tasks for key, value in scores.items()}

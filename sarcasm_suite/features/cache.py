@@ -1,7 +1,10 @@
 """Arrays on disk, keyed by their input's content and the extractor's settings."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -35,11 +38,27 @@ class Shelf:
             return None
 
     def put(self, key: Any, array: np.ndarray) -> None:
-        if not self.exists():
-            write_json(self._manifest, {"format_version": FORMAT_VERSION, "settings": self.settings})
-        with atomic(self._path(key), durable=False) as partial, partial.open("wb") as file:
+        with self._writing(self._path(key)) as file:
             np.save(file, array.astype(np.float32), allow_pickle=False)
 
-    def _path(self, key: Any) -> Path:
+    def get_value(self, key: Any) -> Any:
+        """As ``get``, for what JSON holds."""
+        try:
+            return json.loads(self._path(key, "json").read_bytes())
+        except (OSError, ValueError):
+            return None
+
+    def put_value(self, key: Any, value: Any) -> None:
+        with self._writing(self._path(key, "json")) as file:
+            file.write(json.dumps(value).encode())
+
+    @contextmanager
+    def _writing(self, path: Path) -> Iterator[BinaryIO]:
+        if not self.exists():
+            write_json(self._manifest, {"format_version": FORMAT_VERSION, "settings": self.settings})
+        with atomic(path, durable=False) as partial, partial.open("wb") as file:
+            yield file
+
+    def _path(self, key: Any, suffix: str = "npy") -> Path:
         name = digest(key)
-        return self.folder / name[:2] / f"{name[2:40]}.npy"
+        return self.folder / name[:2] / f"{name[2:40]}.{suffix}"

@@ -188,7 +188,7 @@ class MOSES(TaskModule[MOSESOptions, Spec]):
         stale = [prefix for name in changed for prefix in (f"standardise.{name}.", f"encoders.{name}.", f"{name}.")]
         return (*stale, "fusion.") if self.options.fusion != source.options.fusion else tuple(stale)
 
-    def _other_networks(self) -> dict[str, nn.Module]:
+    def _other_networks(self, adapter: bool) -> dict[str, nn.Module]:
         from_media = "video" in self.origins and self.origins["video"].extractor not in (ARRAYS, IMPORTED)
         return {_VIDEO_WEIGHTS: self.store.frame_encoder.network} if from_media else {}
 

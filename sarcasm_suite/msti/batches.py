@@ -11,8 +11,10 @@ from torchvision import ops, tv_tensors
 from torchvision.transforms import v2
 
 from sarcasm_suite.data import Post
-from sarcasm_suite.data.pictures import load_picture
+from sarcasm_suite.data.pictures import load_picture, picture_size
 from sarcasm_suite.msti.detectors.anchors import GoldBoxes
+from sarcasm_suite.msti.proposals import Proposals, Proposer
+from sarcasm_suite.msti.regions import Regions, make_regions, picture_words, stack_regions, word_form
 from sarcasm_suite.msti.words import Word, split_words, to_tags
 from sarcasm_suite.nn import Tokenizer, padded
 
@@ -33,6 +35,7 @@ class Text(NamedTuple):
     mask: Tensor  # [window, sub-word]
     firsts: Tensor  # [batch, word]: where each word's first sub-word is in the flattened ids
     word_mask: Tensor  # [batch, word]
+    written: Tensor  # [batch, picture word]: as firsts, for the words in the picture; 0 for padding
 
 
 class Pictures(NamedTuple):
@@ -41,6 +44,7 @@ class Pictures(NamedTuple):
     rows: Tensor  # [picture]: each picture's place in the batch
     pixels: Tensor  # [picture, 3, size, size], uint8
     sizes: Tensor  # [picture, 2]: the original width and height
+    regions: Regions | None = None  # in place of the pixels
 
 
 class Gold(NamedTuple):
@@ -66,21 +70,25 @@ class PostCollator:
     image_size: int | None
     training: bool = False
     augment: bool = False
+    proposer: Proposer | None = None
 
     def length(self, record: Post) -> int:
         """In sub-words, since those are what the encoder pads."""
-        forms = [word.form for word in split_words(record.text)]
+        forms = [word.form for word in split_words(record.text)] + _written(self._proposals(record))
         return len(self.tokenizer.pieces(" ".join(forms)).ids) if self.tokenizer else 1
 
     def __call__(self, records: list[Post]) -> PostBatch:
         words = [split_words(post.text) for post in records]
-        text = self._text(words, self.tokenizer) if self.tokenizer else None
+        found = list(map(self._proposals, records))
+        text = self._text(words, list(map(_written, found)), self.tokenizer) if self.tokenizer else None
         rows = [row for row, post in enumerate(records) if self.image_size and post.picture_source is not None]
         loaded = [self._picture(records[row]) for row in rows]
         pictures = None
         if loaded:
             pixels, sizes, _ = zip(*loaded, strict=True)
-            pictures = Pictures(torch.tensor(rows), torch.stack(pixels), torch.stack(sizes))
+            regions = [make_regions(own, post.text) for own, post in zip(found, records, strict=True) if own]
+            stacked = stack_regions(regions) if regions else None
+            pictures = Pictures(torch.tensor(rows), torch.stack(pixels), torch.stack(sizes), stacked)
         if not self.training:
             return PostBatch(len(records), text, pictures)
         corners = pad_sequence([boxes for *_, boxes in loaded] or [torch.zeros(0, 4)], batch_first=True)
@@ -92,27 +100,43 @@ class PostCollator:
         )
         return PostBatch(len(records), text, pictures, gold)
 
-    def _text(self, posts: list[list[Word]], tokenizer: Tokenizer) -> Text:
+    def _proposals(self, post: Post) -> Proposals | None:
+        return self.proposer(post) if self.proposer and post.picture_source is not None else None
+
+    def _text(self, posts: list[list[Word]], written: list[list[str]], tokenizer: Tokenizer) -> Text:
+        """A picture's words follow its post's, after a separator."""
         room = self.window - len(tokenizer.suffix)
         most = min(_MOST_PIECES_A_WORD, room - len(tokenizer.prefix))
         windows: list[list[int]] = []
-        places: list[list[tuple[int, int]]] = []
-        for words in posts:
+
+        def place(pieces: list[int]) -> tuple[int, int]:
+            if len(windows[-1]) + len(pieces) > room:
+                windows.append(list(tokenizer.prefix))
+            windows[-1] += pieces
+            return len(windows) - 1, len(windows[-1]) - len(pieces)
+
+        def placed(forms: list[str]) -> list[tuple[int, int]]:
+            return [place(tokenizer.pieces(form).ids[:most] or [tokenizer.unknown]) for form in forms]
+
+        of_posts, of_pictures = [], []
+        for words, more in zip(posts, written, strict=True):
             windows.append(list(tokenizer.prefix))
-            places.append([])
-            for word in words:
-                pieces = tokenizer.pieces(word.form).ids[:most] or [tokenizer.unknown]
-                if len(windows[-1]) + len(pieces) > room:
-                    windows.append(list(tokenizer.prefix))
-                places[-1].append((len(windows) - 1, len(windows[-1])))
-                windows[-1] += pieces
+            of_posts.append(placed([word.form for word in words]))
+            place(tokenizer.middle if more else [])
+            of_pictures.append(placed(more))
         ids, mask = tokenizer.batch([window + tokenizer.suffix for window in windows])
-        firsts = padded([[row * ids.shape[1] + column for row, column in own] for own in places], -1)
-        return Text(ids, mask, firsts.clamp_min(0), firsts >= 0)
+        firsts, later = (
+            padded([[row * ids.shape[1] + column for row, column in own] for own in places], -1)
+            for places in (of_posts, of_pictures)
+        )
+        return Text(ids, mask, firsts.clamp_min(0), firsts >= 0, later.clamp_min(0))
 
     def _picture(self, post: Post) -> tuple[Tensor, Tensor, Tensor]:
         """Pixels, the original size, and the boxes as shares of the picture."""
         assert self.image_size and post.picture_source is not None
+        if self.proposer:
+            size = picture_size(post.picture_source)
+            return torch.zeros(0), torch.tensor(size), box_shares(post, size)
         picture, size = load_picture(post.picture_source, at_least=self.image_size)
         picture = picture.resize((self.image_size, self.image_size), Image.Resampling.BILINEAR)
         corners = box_shares(post, size) if self.training else torch.zeros(0, 4)
@@ -120,6 +144,10 @@ class PostCollator:
             picture, corners = _moved(picture, corners)
             picture = _RECOLOUR(picture)
         return v2.functional.pil_to_tensor(picture), torch.tensor(size), corners
+
+
+def _written(found: Proposals | None) -> list[str]:
+    return [word_form(word.text) for line in picture_words(found) for word in line] if found else []
 
 
 def box_shares(post: Post, size: tuple[int, int]) -> Tensor:

@@ -1,7 +1,7 @@
 """The converters and the cross-modality encoder of the MSTI paper (sections 3.3 to 3.5 and 4.6)."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -28,21 +28,39 @@ class B2M(nn.Module):
             for index, (kernel, stride) in enumerate(convolutions):
                 convolution = nn.Conv2d(width if index else own, width, kernel, stride, kernel // 2, bias=False)
                 layers += [convolution, nn.BatchNorm2d(width), nn.ReLU(inplace=True)]
-            self.scales.append(nn.Sequential(*layers, nn.AdaptiveMaxPool2d(GRID)))
+            self.scales.append(nn.Sequential(*layers, _MaxPool()))
 
     def forward(self, maps: Sequence[Tensor]) -> Tensor:
         """Three [batch, channel, row, column] maps to [batch, 75, width]."""
         return torch.cat([scale(each).flatten(2).mT for scale, each in zip(self.scales, maps, strict=True)], dim=1)
 
 
+class _MaxPool(nn.Module):
+    """``AdaptiveMaxPool2d(GRID)``, which on Apple's MPS is wrong where the grid doesn't divide the side."""
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        for axis in (2, 3):
+            cells = (hidden.narrow(axis, *cell).amax(axis) for cell in _cells(hidden.shape[axis], GRID))
+            hidden = torch.stack(list(cells), axis)
+        return hidden
+
+
+def _cells(side: int, number: int) -> list[tuple[int, int]]:
+    """The start and length of each cell of an adaptive pooling."""
+    starts, ends = ([n * side // number for n in range(number)], [-(-n * side // number) for n in range(1, number + 1)])
+    return [(start, end - start) for start, end in zip(starts, ends, strict=True)]
+
+
 class M2N(nn.Module):
     """MCE to neck (table 1): upsampling and transposed convolutions undo B2M's shapes.
 
-    ``gain`` is the size of its output at the start.
+    ``gain`` is the size of its output at the start. Under 288 px a scale has fewer than 5 × 5 places, so its tokens are
+    averaged into them. Without ``averaging`` some are ignored, as in models of revision 1.
     """
 
-    def __init__(self, channels: Sequence[int], width: int, gain: float = 1.0) -> None:
+    def __init__(self, channels: Sequence[int], width: int, gain: float = 1.0, averaging: bool = True) -> None:
         super().__init__()
+        self.averaging = averaging
         self.scales = nn.ModuleList(
             nn.ModuleList(
                 _Expand(width, width if index else own, kernel, stride, 1.0 if index else gain)
@@ -58,7 +76,10 @@ class M2N(nn.Module):
             steps = [side]  # the sides that B2M went through
             for _, stride in convolutions:
                 steps.append((steps[-1] - 1) // stride + 1)
-            hidden = F.interpolate(part.mT.unflatten(2, (GRID, GRID)), size=steps.pop(), mode="nearest-exact")
+            hidden, places = part.mT.unflatten(2, (GRID, GRID)), steps.pop()
+            for axis in (2, 3) if self.averaging and places < GRID else ():
+                hidden = torch.stack([hidden.narrow(axis, *cell).mean(axis) for cell in _cells(GRID, places)], axis)
+            hidden = F.interpolate(hidden, size=places, mode="nearest-exact")
             for layer in layers.children():
                 hidden = layer(hidden, steps.pop())
             maps.append(hidden)
@@ -115,10 +136,23 @@ class MCE(nn.Module):
 
     def attention(self, tokens: Tensor, mask: Tensor) -> Attention:
         """The maps for a sequence of words followed by the 75 visual tokens."""
+        words = tokens.shape[1] - VISUAL_TOKENS
+        crossing = self.crossing(tokens, mask, words)
+        return Attention(crossing[:, words:].unflatten(1, (3, GRID, GRID)).mean(1), crossing[:, :words] / 3)
+
+    def crossing(self, tokens: Tensor, mask: Tensor, words: int) -> Tensor:
+        """[batch, token]: the share of each token's attention, in the last layer, that goes to the other modality.
+
+        It attends to values that are 1 for a visual token, so no [token, token] table of weights is ever held.
+        """
         *earlier, last = self.layers
         for layer in earlier:
             tokens = layer(tokens, src_key_padding_mask=~mask)
-        _, weights = last.get_submodule("self_attn")(tokens, tokens, tokens, key_padding_mask=~mask)  # mean of heads
-        words = tokens.shape[1] - VISUAL_TOKENS
-        on_blocks = weights[:, words:, :words].sum(-1).unflatten(1, (3, GRID, GRID)).mean(1)
-        return Attention(on_blocks, weights[:, :words, words:].sum(-1) / 3)
+        own: Any = last.self_attn
+        projected = F.linear(tokens, own.in_proj_weight, own.in_proj_bias).float()
+        query, key, _ = projected.unflatten(2, (3, own.num_heads, -1)).permute(2, 0, 3, 1, 4)
+        is_visual = torch.arange(tokens.shape[1], device=tokens.device) >= words
+        values = is_visual[:, None].expand_as(key).float()
+        with torch.autocast(tokens.device.type, enabled=False):
+            on_visual = F.scaled_dot_product_attention(query, key, values, mask[:, None, None])[..., 0].mean(1)
+        return torch.where(is_visual, 1 - on_visual, on_visual)

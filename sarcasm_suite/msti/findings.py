@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,13 +26,14 @@ class Finding(NamedTuple):
     emissions: Tensor | None = None  # [word, tag]
     boxes: Tensor | None = None  # [box, 5]: corners in the picture's own pixels, and scores
     attention: tuple[Tensor, Tensor] | None = None  # [5, 5] and [word]
+    texts: Sequence[str | None] = ()  # the words in each box
 
     def as_boxes(self) -> list[Box] | None:
         if self.boxes is None:
             return None
         return [
-            Box((round(left, 2), round(top, 2), round(right, 2), round(bottom, 2)), round(score, 5))
-            for left, top, right, bottom, score in self.boxes.tolist()
+            Box((round(x, 2), round(y, 2), round(x2, 2), round(y2, 2)), round(score, 5), {"text": text} if text else {})
+            for (x, y, x2, y2, score), text in zip_longest(self.boxes.tolist(), self.texts)
         ]
 
     def as_attention(self, text: str) -> dict[str, Any]:

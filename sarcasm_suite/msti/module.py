@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import torch
 from torch import nn
 
-from sarcasm_suite._utils.notices import log
-from sarcasm_suite.core import TaskModule, takes
+from sarcasm_suite._utils.files import AnyPath
+from sarcasm_suite._utils.notices import log, track
+from sarcasm_suite.core import Access, TaskModule, takes
 from sarcasm_suite.data import Post
 from sarcasm_suite.data.datamodules import PostDataModule, RecordDataModule
 from sarcasm_suite.data.pictures import picture_size
@@ -21,7 +24,12 @@ from sarcasm_suite.msti.findings import Finding, best_bias, best_threshold, find
 from sarcasm_suite.msti.network import MSTINetwork
 from sarcasm_suite.msti.options import MSTIOptions, MSTISpec
 from sarcasm_suite.msti.predictor import Identifier
+from sarcasm_suite.msti.proposals import Proposer, describe_proposer
+from sarcasm_suite.msti.region_network import RegionNetwork
+from sarcasm_suite.nn import choose_device
 from sarcasm_suite.nn import pretrained as transformer
+
+_PROPOSER_WEIGHTS = "proposer.safetensors"
 
 
 class MSTI(TaskModule[MSTIOptions, MSTISpec]):
@@ -36,10 +44,24 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
     FAMILY, OPTIONS, SPEC, DATA = "msti", MSTIOptions, MSTISpec, PostDataModule
     BASELINES, SIZE_OPTION = ("no-target", "fixed-box"), "image_size"
     network: MSTINetwork
+    _cache: AnyPath | None = None
+    _proposer_weights: Path | None = None
 
     @takes(MSTIOptions)
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
+
+    def grant(self, access: Access, folder: Path | None = None) -> None:
+        weights = folder / _PROPOSER_WEIGHTS if folder and (folder / _PROPOSER_WEIGHTS).is_file() else None
+        self._cache, self._proposer_weights = access.features, weights
+        vars(self).pop("proposer", None)
+
+    @cached_property
+    def proposer(self) -> Proposer | None:
+        if self.spec.proposer is None:
+            return None
+        options = self.options
+        return Proposer(options.proposer, self.spec.proposer, options.ocr, self._cache, self._proposer_weights)
 
     def collator(self, training: bool = False) -> PostCollator:
         options, has_text = self.options, self.spec.text is not None
@@ -49,6 +71,7 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
             options.image_size if "image" in self.spec.modalities else None,
             training,
             options.augment,
+            self.proposer,
         )
 
     def loss(self, batch: PostBatch) -> torch.Tensor:
@@ -77,10 +100,11 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
         if self.network.detector is not None:
             with torch.autocast(self.device.type, enabled=False):
                 found = self.network.detector.detect(raw)
-            for row, boxes, (width, height) in zip(rows, found, batch.pictures.sizes.tolist(), strict=True):
-                findings[row] = findings[row]._replace(
-                    boxes=boxes.cpu() * torch.tensor([width, height, width, height, 1])
-                )
+            regions = batch.pictures.regions
+            for n, (boxes, size) in enumerate(zip(found, batch.pictures.sizes.tolist(), strict=True)):
+                texts = [regions.texts[n][index] for index in boxes[:, 5].long().tolist()] if regions else []
+                pixels = boxes[:, :5].cpu() * torch.tensor([*size, *size, 1])
+                findings[rows[n]] = findings[rows[n]]._replace(boxes=pixels, texts=texts)
         for row in rows if looks is not None else ():
             maps = looks.text_to_image[row].cpu(), looks.image_to_text[row, : lengths[row]].cpu()
             findings[row] = findings[row]._replace(attention=maps)
@@ -143,25 +167,49 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
             log.warning("use_image is false, so the data's pictures aren't used.")
         inherited = self.start_from.spec if self.start_from else MSTISpec(tags=False)
         spec = MSTISpec(modalities={"image": {"posts": len(pictured)}} if pictured else {}, tags=tags)
-        if boxed and options.anchors == "fitted":
+        spec.revision = inherited.revision if "image" in inherited.modalities and not inherited.proposer else 2
+        if options.detector != "yolo":
+            spec.boxes = bool(boxed)
+        elif boxed and options.anchors == "fitted":
             corners = torch.cat([box_shares(post, picture_size(post.picture_source)) for post in boxed])
             spec.anchors = inherited.anchors or fit_sizes(corners[:, 2:] - corners[:, :2])
         elif boxed:
             spec.anchors = YOLO_SIZES
         if options.use_text:
             spec.text = self.describe_text()
-        if pictured and is_transformer(options.backbone):
+        if pictured and options.detector == "regions":
+            if (source := self.start_from) and inherited.proposer and source.options.proposer == options.proposer:
+                spec.proposer, self._proposer_weights = inherited.proposer, source._proposer_weights
+            spec.proposer = spec.proposer or describe_proposer(options.proposer)
+        elif pictured and is_transformer(options.backbone):
             spec.vision = inherited.vision if self._inherits_backbone() else describe_dinov2(options.backbone)
         return spec
 
     def _annotated(self, records: Sequence[Post]) -> list[Post]:
         """Boxes count only where their picture is there to look at."""
-        tags, boxes = self.spec.tags, self.spec.anchors is not None
+        tags, boxes = self.spec.tags, self.spec.finds_boxes
         seen = [post if post.picture_source is not None else replace(post, boxes=None) for post in records]
         return [post for post in seen if (tags and post.targets is not None) or (boxes and post.boxes is not None)]
 
     def _annotation(self) -> str:
-        return " or ".join(["targets"] * self.spec.tags + ["boxes in a picture"] * bool(self.spec.anchors))
+        return " or ".join(["targets"] * self.spec.tags + ["boxes in a picture"] * self.spec.finds_boxes)
+
+    def _attach(self, data: RecordDataModule) -> None:
+        if data is not self._data and data.features is not None:
+            self._cache = data.features
+            vars(self).pop("proposer", None)
+        super()._attach(data)
+
+    def _ready(self, records: list[Post], split: str) -> list[Post]:
+        if self.proposer:
+            self.proposer.device = choose_device()
+            pictured = [post for post in records if post.image]
+            for post in track(pictured, f"Reading the {split} pictures", len(pictured)):
+                self.proposer(post)
+        return records
+
+    def _other_networks(self, adapter: bool) -> dict[str, nn.Module]:
+        return {_PROPOSER_WEIGHTS: self.proposer.network} if self.proposer and not adapter else {}
 
     def build(self, pretrained: bool) -> MSTINetwork:
         options, encoder, backbone = self.options, None, None
@@ -170,9 +218,11 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
             text_is_new, vision_is_new = self.start_from.spec.text is None, not self._inherits_backbone()
         if self.spec.text:
             encoder = self.build_text_network(text_is_new)
+        if self.spec.proposer:
+            return RegionNetwork(options, encoder, self.spec)
         if "image" in self.spec.modalities:
             backbone = self._backbone(vision_is_new and options.pretrained_backbone)
-        return MSTINetwork(options, encoder, backbone, self.spec.tags, self.spec.anchors)
+        return MSTINetwork(options, encoder, backbone, self.spec)
 
     def _backbone(self, pretrained: bool) -> Backbone:
         name, size, vision = self.options.backbone, self.options.image_size, self.spec.vision
@@ -182,7 +232,7 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
     def _inherits_backbone(self) -> bool:
         if (source := self.start_from) is None:
             return False
-        return "image" in source.spec.modalities and source.options.backbone == self.options.backbone
+        return source.network.backbone is not None and source.options.backbone == self.options.backbone
 
     def _rates(self) -> list[tuple[nn.Module | None, float]]:
         options, network, rates = self.options, self.network, super()._rates()

@@ -1,6 +1,5 @@
 """MSTI's network (figure 2). Each ablation leaves parts out, and builds no weights for them."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -10,10 +9,13 @@ from sarcasm_suite.core import Detector
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.msti.backbones import Backbone
 from sarcasm_suite.msti.batches import Pictures, PostBatch, Text
-from sarcasm_suite.msti.blocks import B2M, M2N, MCE, VISUAL_TOKENS, Attention, FiLM
+from sarcasm_suite.msti.blocks import B2M, M2N, MCE, Attention, FiLM
+from sarcasm_suite.msti.detectors.rcnn import RCNN
 from sarcasm_suite.msti.detectors.yolo import YOLO
-from sarcasm_suite.msti.options import MSTIOptions
+from sarcasm_suite.msti.options import MSTIOptions, MSTISpec
 from sarcasm_suite.msti.taggers import BiLSTMCRF, LinearTagger
+
+_WINDOWS_AT_ONCE = 64
 
 
 class Output(NamedTuple):
@@ -23,22 +25,12 @@ class Output(NamedTuple):
 
 
 class MSTINetwork(nn.Module):
-    """``tags`` says whether there is a tagger, and ``anchor_sizes`` whether there is a detector.
-
-    ``target_bias`` (subtracted from the O tag's emissions) and ``box_threshold`` are stored with the weights.
-    """
+    """``target_bias`` (subtracted from the O tag's emissions) and ``box_threshold`` are stored with the weights."""
 
     target_bias: Tensor
     box_threshold: Tensor
 
-    def __init__(
-        self,
-        options: MSTIOptions,
-        encoder: Any | None,
-        backbone: Backbone | None,
-        tags: bool,
-        anchor_sizes: Sequence[Sequence[float]] | None,
-    ) -> None:
+    def __init__(self, options: MSTIOptions, encoder: Any | None, backbone: Backbone | None, spec: MSTISpec) -> None:
         super().__init__()
         self.encoder, self.backbone, self.skip = encoder, backbone, options.skip_connections
         self.feature_dropout = nn.Dropout2d(options.feature_dropout)
@@ -46,6 +38,7 @@ class MSTINetwork(nn.Module):
         self.register_buffer("box_threshold", torch.tensor(0.5))
         self.mce = self.b2m = self.m2n = self.film = None
         self.detector: Detector | None = None
+        tags, boxes, mended = spec.tags, spec.finds_boxes, spec.revision > 1
         self.tagger: BiLSTMCRF | LinearTagger | None = None
         if encoder is not None:
             width = options.width or encoder.config.hidden_size
@@ -62,10 +55,12 @@ class MSTINetwork(nn.Module):
             if backbone is not None:
                 self.b2m = B2M(backbone.channels, width)
                 gain = 0.1 if self.skip and backbone.frozen else 1.0  # fixed features can't outgrow the noise
-                self.m2n = M2N(backbone.channels, width, gain) if anchor_sizes else None
-                self.film = FiLM(backbone.channels, width) if anchor_sizes and options.film else None
-        if backbone is not None and anchor_sizes:
-            self.detector = YOLO(options, backbone.channels, anchor_sizes)
+                self.m2n = M2N(backbone.channels, width, gain, mended) if boxes else None
+                self.film = FiLM(backbone.channels, width) if boxes and options.film and mended else None
+                self.word_norm, self.visual_norm = ((nn.LayerNorm if mended else nn.Identity)(width) for _ in range(2))
+        if backbone is not None and boxes:
+            own = backbone.channels
+            self.detector = YOLO(options, own, spec.anchors) if spec.anchors else RCNN(options, own)
         self.to(memory_format=torch.channels_last)
 
     def forward(self, batch: PostBatch, attention: bool = False) -> Output:
@@ -88,14 +83,26 @@ class MSTINetwork(nn.Module):
                     maps = self.film(maps, tokens[pictures.rows, :words], text.word_mask[pictures.rows])
         return Output(emissions, self.detector(maps) if self.detector and maps else None, looks)
 
-    def _tokens(self, text: Text, pictures: Pictures | None, maps: list[Tensor] | None) -> tuple[Tensor, Tensor]:
-        """The sequence G of equation 2, and its mask. A post without a picture has its visual tokens masked."""
+    def encode(self, text: Text) -> Tensor:
+        """[window × sub-word, ·]. A few windows go through at a time, so that a long text needs little memory."""
         assert self.encoder is not None
-        pieces = self.encoder(input_ids=text.ids, attention_mask=text.mask).last_hidden_state
-        words = self.project(pieces.flatten(0, 1)[text.firsts])  # [batch, word, width]
-        if self.b2m is None or pictures is None or maps is None:
+        parts = zip(text.ids.split(_WINDOWS_AT_ONCE), text.mask.split(_WINDOWS_AT_ONCE), strict=True)
+        hidden = [self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state for ids, mask in parts]
+        return torch.cat(hidden).flatten(0, 1)
+
+    @staticmethod
+    def joined(words: Tensor, mask: Tensor, visual: Tensor, seen: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """The sequence G of equation 2, and its mask. Only ``rows`` have visual tokens."""
+        spread = words.new_zeros(len(words), *visual.shape[1:]).index_copy(0, rows, visual.to(words.dtype))
+        seen = mask.new_zeros(spread.shape[:2]).index_copy(0, rows, seen)
+        return torch.cat([words, spread], dim=1), torch.cat([mask, seen], dim=1)
+
+    def _tokens(self, text: Text, pictures: Pictures | None, maps: list[Tensor] | None) -> tuple[Tensor, Tensor]:
+        words = self.project(self.encode(text)[text.firsts])  # [batch, word, width]
+        if self.b2m is None:
             return words, text.word_mask
-        visual = words.new_zeros(len(words), VISUAL_TOKENS, words.shape[2])
-        visual = visual.index_copy(0, pictures.rows, self.b2m(maps).to(words.dtype))
-        seen = text.word_mask.new_zeros(len(words), VISUAL_TOKENS).index_fill(0, pictures.rows, True)
-        return torch.cat([words, visual], dim=1), torch.cat([text.word_mask, seen], dim=1)
+        words = self.word_norm(words)  # the two come at very different scales
+        if pictures is None or maps is None:
+            return words, text.word_mask
+        visual = self.visual_norm(self.b2m(maps))
+        return self.joined(words, text.word_mask, visual, text.word_mask.new_ones(visual.shape[:2]), pictures.rows)

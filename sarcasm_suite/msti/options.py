@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from sarcasm_suite._utils.hub import check_timm_name
 from sarcasm_suite.core import Options, Spec, option
-from sarcasm_suite.errors import SarcasmError, at_least, require_dropout, require_positive
+from sarcasm_suite.errors import SarcasmError, at_least, require_dropout, require_positive, require_share
 from sarcasm_suite.msti.backbones import is_transformer
 
 
@@ -14,6 +14,11 @@ class MSTIOptions(Options):
     text_encoder: str = option("FacebookAI/roberta-base", "A transformers encoder: a name on the hub, or a folder.")
     backbone: str = option("resnet18.a1_in1k", "A timm model with maps at strides 8, 16 and 32, or a DINOv2.")
     _: KW_ONLY
+    detector: Literal["yolo", "regions", "faster-rcnn", "mask-rcnn"] = option("yolo", "regions can read a picture.")
+    proposer: str = option("facebook/detr-resnet-50", "For regions, the DETR that finds objects.")
+    ocr: bool = option(True, "For regions, read the picture's words.")
+    single_stream: bool = option(False, "Regions go through the text encoder, as in the paper's section 4.3.")
+    region_iou: float | None = option(None, "A region is a target above this IoU, or else not.", require_share)
     pretrained_backbone: bool = option(True, "false starts the backbone alone at random.")
     freeze_backbone: bool = option(False, "Don't train the backbone. Without augment, it runs once for each picture.")
     use_text: bool = option(True, "false gives plain YOLOv4.")
@@ -31,7 +36,7 @@ class MSTIOptions(Options):
     feature_dropout: float = option(0.0, "The share of the backbone's channels that is dropped.", require_dropout)
     neck_width: int = option(32, "The channels of the neck's finest scale. YOLOv4 has 128.", require_positive)
     skip_connections: bool = option(True, "Also pass the backbone's features to the neck, as the paper doesn't.")
-    film: bool = option(False, "Let the text scale and shift each channel of what the detector sees (FiLM).")
+    film: bool = option(True, "Let the text scale and shift each channel of what the detector sees (FiLM).")
     anchors: Literal["yolo", "fitted"] = option("fitted", "YOLOv4's, scaled, or nine fitted to the training boxes.")
     assignment: Literal["best", "near"] = option("near", "A box trains its best anchor, or all near in place and size.")
     box_loss: Literal["mse", "ciou"] = option("ciou", "The paper's mean squared error on offsets, or complete IoU.")
@@ -51,7 +56,11 @@ class MSTIOptions(Options):
         super().__post_init__()
         if self.image_size < 224 or self.image_size % 32:
             raise SarcasmError(f"image_size must be a multiple of 32 from 224 up, not {self.image_size}.")
-        if self.use_text and self.use_image and not self.mce_layers:
+        if self.detector == "regions" and not self.use_text:
+            raise SarcasmError("The regions detector reads with the text encoder, so it needs use_text.")
+        if self.single_stream and (self.detector != "regions" or self.ocr or self.width or self.mce_layers):
+            raise SarcasmError("single_stream needs detector=regions, ocr=false, width=null and mce_layers=0.")
+        if self.use_text and self.use_image and not self.mce_layers and not self.single_stream:
             raise SarcasmError("Text and pictures meet in the MCE, so mce_layers=0 needs use_image=false.")
         if self.use_image and not is_transformer(str(self.backbone)):
             check_timm_name(self.backbone)
@@ -60,5 +69,12 @@ class MSTIOptions(Options):
 @dataclass(kw_only=True)
 class MSTISpec(Spec):
     tags: bool  # whether there is a tagger
-    anchors: list[list[float]] | None = None  # their sizes, where there is a detector
+    boxes: bool = False  # whether there is a detector without anchors
+    anchors: list[list[float]] | None = None  # their sizes, where there is a YOLO
     vision: dict[str, Any] | None = None  # a DINOv2's config
+    proposer: dict[str, Any] | None = None  # a DETR's config
+    revision: int = 1  # 2 standardises the MCE's inputs, uses all of M2N's tokens, and may have FiLM
+
+    @property
+    def finds_boxes(self) -> bool:
+        return self.boxes or self.anchors is not None

@@ -52,6 +52,8 @@ class Identifier(Predictor[M]):
         if "image" not in self.module.spec.modalities:
             ignored = sum(post.picture_source is not None for post in records)
             remarks["Posts whose picture this model ignores, as it was trained without any"] += ignored
+        if self.module.proposer:
+            self.module.proposer.device = self.module.device
         return records
 
     def _run(self, records: list[Post], batch: Any, *options: Any) -> list[Post]:

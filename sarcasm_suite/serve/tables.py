@@ -115,9 +115,11 @@ def _read(path: Path) -> list[Any]:
     if findings.broken or not records:
         causes = "".join(f"\n  {each}" for each in findings.broken[:10])
         raise SarcasmError(f"{path} has no records, or broken ones, so it can't be reviewed.{causes}")
-    return [each if isinstance(each, Broken) else replace(each, extra=_flag(each.extra)) for each in records]
+    return [each if isinstance(each, Broken) else replace(each, extra=_flags(each.extra)) for each in records]
 
 
-def _flag(extra: dict[str, Any]) -> dict[str, Any]:
-    flag = {"true": True, "false": False, "": False}.get(word := str(extra.get("reviewed", "")).lower(), word)
-    return extra | {"reviewed": flag}
+def _flags(extra: dict[str, Any]) -> dict[str, Any]:
+    """A table holds true and false as text."""
+    flags = {"reviewed": ""} | {name: extra[name] for name in ("reviewed", "explanation_applies") if name in extra}
+    words = {"true": True, "false": False, "": False}
+    return extra | {name: words.get(str(flag).lower(), flag) for name, flag in flags.items()}

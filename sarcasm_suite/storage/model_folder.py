@@ -17,7 +17,7 @@ from sarcasm_suite.errors import SarcasmError, some
 
 FORMAT_VERSION = 2
 MANIFEST, WEIGHTS, TOKENIZER = "model.json", "model.safetensors", "tokenizer.json"
-FILES = (MANIFEST, WEIGHTS, TOKENIZER, "video_encoder.safetensors")
+FILES = (MANIFEST, WEIGHTS, TOKENIZER, "video_encoder.safetensors", "proposer.safetensors")
 CHECKPOINT_KEY = "sarcasm_suite"  # under which a Lightning checkpoint has its version and kind
 
 

@@ -26,6 +26,7 @@ _WRITTEN = (
         "logs/**/events.out.tfevents.*",
     ),
     *("model/model.json", "model/model.safetensors", "model/tokenizer.json", "model/video_encoder.safetensors"),
+    "model/proposer.safetensors",
 )
 _TESTED = ("metrics.json", "predictions.jsonl")
 

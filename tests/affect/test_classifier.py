@@ -231,3 +231,12 @@ def test_frozen_layers_keep_their_weights(backbones, dialogues):
     helpers.trainer().fit(model, datamodule=data)
     changed = [name for name, weight in model.network.encoder.state_dict().items() if not weight.equal(before[name])]
     assert {".".join(name.split(".")[:3]) for name in changed} == {"encoder.layer.1"}
+
+
+@pytest.mark.parametrize("words", [["red", "green"], ["red", "green", "blue"]])
+def test_a_probe_classifies_before_any_weight_has_learnt(backbones, words):
+    records = [ss.Post(words[n % len(words)], labels={"sarcasm": n % len(words)}, split="train") for n in range(60)]
+    torch.manual_seed(0)
+    model = ss.AffectClassifier(backbones["roberta"], probe=40, lr=1e-12, pretrained_lr=1e-12)
+    helpers.trainer(max_steps=1, limit_val_batches=0).fit(model, datamodule=ss.DialogueDataModule.from_records(records))
+    assert all(each.scores["sarcasm"][str(n)] > 0.9 for n, each in enumerate(model.predictor().predict(words)))

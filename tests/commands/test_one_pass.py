@@ -54,7 +54,7 @@ def test_a_table_has_the_input_s_columns_and_flat_ones(cli, models, suffix):
     table = {"csv": pd.read_csv, "xlsx": pd.read_excel, "parquet": pd.read_parquet}[suffix](f"out.{suffix}")
     rows = helpers.read_lines(cli(*command).out)
     assert table["sarcasm_probability"].tolist() == [row["scores"]["sarcasm"]["1"] for row in rows]
-    assert table["target_words"].fillna("").astype(str).str.lstrip("'").tolist() == [
+    assert table["target_words"].astype("string").fillna("").str.lstrip("'").tolist() == [
         "; ".join(span["text"] for span in row["targets"]) for row in rows
     ]
     assert table["Review"][0] == "red train 1" and table["gold_sarcasm"].tolist() == [1, 1, 0]

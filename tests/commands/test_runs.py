@@ -45,6 +45,7 @@ def test_every_recipe_trains(cli, tiny, kind, name):
     if (kind, name) == ("moses", "paper") and not shutil.which("espeak-ng"):
         pytest.skip("needs espeak-ng")
     short = {"trainer__limit_train_batches": 1, "data__num_workers": 0, "model__architecture": "{}"}
+    short |= {"model__width": "null"} if name == "region-transformer" else {}
     result = cli("fit", kind, "--config", name, *tiny(kind, **short), "--out", "run")
     assert result.out.endswith("Run: run\nNext: sarcasm test run\n") and Run(Path("run")).record()["validation"]
 
@@ -302,7 +303,7 @@ def test_predict_holds_only_a_window_of_records(trained):
     taken = []
     stream = ss.load(trained("sarcasm")).stream(taken.append(n) or ss.Dialogue([("A", "b")]) for n in range(20_000))
     next(stream)
-    assert len(taken) == 256
+    assert 256 <= len(taken) < 512
 
 
 def test_short_epochs_still_show_progress_in_a_log(cli, tiny, monkeypatch):

@@ -20,9 +20,11 @@ def table(folder="out"):
 
 
 @pytest.mark.parametrize("name", recipes("studies"))
-def test_every_shipped_study_runs(cli, tiny, trained, dialogues, name):
+def test_every_shipped_study_runs(cli, tiny, trained, dialogues, name, grammar):
     plan = yaml.safe_load(recipes("studies")[name].read_text())
     flags = tiny(plan["kind"], model__modalities=None, trainer__limit_train_batches=1, checkpoint_minutes="null")
+    if plan["kind"] == "msti":  # the paper's recipe leaves the width to the encoder
+        flags = tiny("msti", model__width=None, trainer__limit_train_batches=1, checkpoint_minutes="null")
     if plan["kind"] == "moses" and not shutil.which("espeak-ng"):
         pytest.skip("needs espeak-ng")
     for each in plan.get("inputs", ()):
@@ -65,3 +67,16 @@ def test_a_study_marks_survives_and_skips(cli, tiny, dialogues):
     assert r"| =50% \<b\>_\&\| | " in Path("out/table.md").read_text()
     assert "Epoch" not in cli(*command, status=1).err
     assert "trained with another --model.lr" in cli(*command, "--model.lr", "0.5", status=2).err
+
+
+def test_a_grid_is_written_out_as_rows_beside_a_baseline(cli, tiny):
+    rows = [{"name": "ours", "grid": {"model.context_turns": [0, 1]}}, {"name": "simple", "baseline": "majority"}]
+    plan = {"kind": "affect", "scores": ["accuracy"], "grid": {"model": {"lr": [0.1, 0.2]}}, "rows": rows}
+    Path("s.yaml").write_text(yaml.dump(plan))
+    cli("study", "s.yaml", "--out", "out", *tiny("affect", trainer__limit_train_batches=1))
+    assert list(table()) == [*(f"ours, lr {lr}, context_turns {n}" for lr in (0.1, 0.2) for n in (0, 1)), "simple"]
+    model = yaml.safe_load(Path("out/ours-lr-0-2-context_turns-0/seed-0/config.yaml").read_text())["model"]
+    assert (model["lr"], model["context_turns"]) == (0.2, 0)
+    assert float(table()["simple"]["accuracy mean"]) == pytest.approx(100 / 3)
+    Path("s.yaml").write_text(yaml.dump(plan | {"grid": {"model.lr": 0.1}}))
+    assert "a list of values" in cli("study", "s.yaml", status=2).err

@@ -88,7 +88,8 @@ def test_an_answer_that_only_the_clip_holds_is_learned_only_with_fusion(backbone
 
     def accuracy(modalities):
         torch.manual_seed(0)
-        options = {"modalities": modalities, "beams": 3, "lr": 1e-2, "pretrained_lr": 3e-3}
+        options = {"modalities": modalities, "beams": 3, "pretrained_lr": 3e-3}
+        options["lr"] = 3e-3  # at 1e-2, the clip's post-norm encoder sometimes merges two of the answers for good
         model = ss.MOSES(**helpers.tiny_options("moses", backbones) | options)
         data = ss.DialogueDataModule.from_records(records, batch_size=12)
         helpers.trainer(max_epochs=12, check_val_every_n_epoch=12).fit(model, datamodule=data)
@@ -154,7 +155,7 @@ def test_samples_follow_the_model_s_chances_and_don_t_depend_on_their_batch(buil
 @pytest.mark.parametrize("vnni", [False, True])
 @pytest.mark.parametrize(("precision", "tolerance"), [("32", 1e-5), ("bf16", 0.03), ("int8", 0.03)])
 def test_fast_linear_layers_follow_their_weights(precision, tolerance, vnni, monkeypatch):
-    monkeypatch.setattr("sarcasm_suite.nn.linear._has_vnni", lambda: vnni)
+    monkeypatch.setattr("sarcasm_suite.nn.linear.has_vnni", lambda: vnni)
     torch.manual_seed(0)
     layer, inputs, fast = torch.nn.Linear(64, 24), torch.randn(2, 3, 64), FastLinears(precision)
     with torch.no_grad():

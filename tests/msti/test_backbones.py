@@ -49,7 +49,7 @@ def test_frozen_parts_keep_their_weights_and_statistics(backbones, posts):
     names = changed(*fitted(backbones, posts, **options))
     assert {name.split(".")[3] for name in names if name.startswith("encoder.encoder.layer.")} == {"1"}
     assert not any(name.startswith(("backbone.", "encoder.embeddings.")) for name in names)
-    assert any(name.startswith("neck.") for name in names)
+    assert any(name.startswith("detector.neck.") for name in names)
 
 
 @pytest.mark.parametrize(("room", "second_time"), [(2**30, 1), (0, 3)])

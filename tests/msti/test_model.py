@@ -27,14 +27,18 @@ def built(backbones, posts):
 @pytest.mark.parametrize(
     ("options", "parts"),
     [
-        ({}, "encoder backbone project mce tagger b2m m2n detector"),
-        ({"skip_connections": False, "width": None}, "encoder backbone mce tagger b2m m2n detector"),
+        ({}, "encoder backbone project mce tagger b2m m2n film word_norm visual_norm detector"),
+        (
+            {"skip_connections": False, "width": None, "film": False},
+            "encoder backbone mce tagger b2m m2n word_norm visual_norm detector",
+        ),
         ({"use_image": False}, "encoder project mce tagger"),
         ({"use_image": False, "width": None, "mce_layers": 0, "lstm_layers": 0}, "encoder tagger"),
-        ({"film": True}, "encoder backbone project mce tagger b2m m2n film detector"),
         ({"use_text": False}, "backbone detector"),
-        ({"text_loss_weight": 0}, "encoder backbone project mce b2m m2n detector"),
-        ({"box_loss_weight": 0}, "encoder backbone project mce tagger b2m"),
+        ({"use_text": False, "detector": "faster-rcnn"}, "backbone detector"),
+        ({"use_text": False, "detector": "mask-rcnn"}, "backbone detector"),
+        ({"text_loss_weight": 0}, "encoder backbone project mce b2m m2n film word_norm visual_norm detector"),
+        ({"box_loss_weight": 0}, "encoder backbone project mce tagger b2m word_norm visual_norm"),
         ({"use_image": False, "tagger": "linear", "mce_layers": 0, "width": None}, "encoder tagger"),
     ],
     ids=str,
@@ -52,6 +56,7 @@ def test_each_ablation_has_just_its_parts_and_trains_them_all(built, options, pa
 )
 def test_the_paper_recipe_takes_a_step_at_608_px(backbones, posts, backbone, channels):
     flags = {"model.backbone": backbone, "model.pretrained": False, "model.text_encoder": backbones["bert"]}
+    flags |= {"model.neck_width": 8, "model.lstm_hidden": 16}  # which change no shape below, and save gigabytes
     model = ss.MSTI(**resolve(Request("msti", ["paper"], flags))[0]["model"])
     data = ss.PostDataModule.from_records([each for each in ss.read(posts) if each.boxes], batch_size=1)
     model.prepare(data)
@@ -81,7 +86,7 @@ def test_only_the_text_can_say_which_shape_is_the_target(backbones, seed):
     def train(use_text, epochs):
         torch.manual_seed(seed)
         options = {"use_text": use_text, "augment": False, "freeze_backbone": True, "anchors": "yolo", "neck_width": 8}
-        options |= {"lr": 1e-2, "pretrained_lr": 3e-3, "dropout": 0.0, "film": True}
+        options |= {"lr": 1e-2, "pretrained_lr": 3e-3, "dropout": 0.0}
         options["text_loss_weight"] = 0.1  # to the tagger all colours are alike, which slows the detector's learning
         model = ss.MSTI(**helpers.tiny_options("msti", backbones) | options)
         data = ss.PostDataModule.from_records(records, batch_size=6)

@@ -14,6 +14,7 @@ from sarcasm_suite.msti.detectors.neck import ANCHORS_A_SCALE
 _YOLO_PIXELS = ((12, 16), (19, 36), (40, 28), (36, 75), (76, 55), (72, 146), (142, 110), (192, 243), (459, 401))
 YOLO_SIZES = [[width / 608, height / 608] for width, height in _YOLO_PIXELS]
 
+LOWEST_SCORE, MOST_BOXES = 0.001, 30  # what every detector keeps, for AP
 _IGNORE_IOU = 0.5
 _NEAR_RATIO = 4.0
 _LARGEST_LOG_RATIO = 6.0
@@ -112,9 +113,10 @@ class Anchors(nn.Module):
         anchors = self.size_starts[:, None] + (cells[..., 1] * sides + cells[..., 0]) * ANCHORS_A_SCALE
         wanted = chosen[..., None] & inside
         box, anchors = wanted.nonzero()[:, 0], anchors[wanted]
-        slots, slot = (picture[box] * len(self.priors) + anchors).unique(return_inverse=True)
-        winner = torch.full_like(slots, len(corners)).scatter_reduce(0, slot, box, "amin")
-        return Assignment(picture[winner], slots % len(self.priors), corners[winner])
+        slots, order = (picture[box] * len(self.priors) + anchors).sort(stable=True)
+        is_first = slots != F.pad(slots, (1, 0), value=-1)[:-1]  # not scatter_reduce, which is wrong for int64 on MPS
+        winner = box[order][is_first]
+        return Assignment(picture[winner], slots[is_first] % len(self.priors), corners[winner])
 
     def loss(self, raw: Tensor, gold: GoldBoxes) -> Tensor:
         """L_b + L_o (equation 5), summed over a picture's anchors and averaged over the batch."""
@@ -127,11 +129,11 @@ class Anchors(nn.Module):
             offsets = torch.cat([positive[:, :2].sigmoid(), positive[:, 2:4]], dim=1)
             box_loss = F.mse_loss(offsets, self.encode(corners, priors), reduction="sum")
         with torch.no_grad():
-            overlaps = _iou(self.decode(raw)[:, :, None], gold.corners[:, None]) * gold.mask[:, None]
+            overlaps = paired_iou(self.decode(raw)[:, :, None], gold.corners[:, None]) * gold.mask[:, None]
             counted = ~(overlaps > _IGNORE_IOU).any(-1)  # a good box from another anchor is no mistake
             counted[picture, anchor] = True
             wanted = torch.zeros_like(raw[..., 4])
-            wanted[picture, anchor] = _iou(boxes, corners) if self.near else 1.0
+            wanted[picture, anchor] = paired_iou(boxes, corners) if self.near else 1.0
         object_loss = F.binary_cross_entropy_with_logits(raw[..., 4], wanted, counted.float(), reduction="sum")
         return (box_loss + object_loss) / len(raw) / (9 if self.near else 1)  # near has about 9 anchors a box
 
@@ -159,7 +161,7 @@ def vote(corners: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
     return weights @ corners / total[:, None], 1 - (-total / _VOTES_SCALE).exp()
 
 
-def _iou(first: Tensor, second: Tensor) -> Tensor:
+def paired_iou(first: Tensor, second: Tensor) -> Tensor:
     """IoU with broadcasting, which torchvision's all-pairs version lacks."""
     low, high = torch.maximum(first[..., :2], second[..., :2]), torch.minimum(first[..., 2:], second[..., 2:])
     shared = (high - low).clamp_min(0).prod(-1)

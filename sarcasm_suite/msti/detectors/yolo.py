@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from sarcasm_suite.msti.detectors.anchors import Anchors, GoldBoxes
+from sarcasm_suite.msti.detectors.anchors import LOWEST_SCORE, MOST_BOXES, Anchors, GoldBoxes
 from sarcasm_suite.msti.detectors.neck import Head, Neck
 from sarcasm_suite.msti.options import MSTIOptions
-
-_LOWEST_SCORE, _MOST_BOXES = 0.001, 30  # what is kept for AP
 
 
 class YOLO(nn.Module):
@@ -26,4 +24,4 @@ class YOLO(nn.Module):
         return self.anchors.loss(raw[rows], GoldBoxes(corners[rows], mask[rows]))
 
     def detect(self, raw: Tensor) -> list[Tensor]:
-        return self.anchors.detect(raw, _LOWEST_SCORE, self.options.nms_iou, _MOST_BOXES, self.options.box_voting)
+        return self.anchors.detect(raw, LOWEST_SCORE, self.options.nms_iou, MOST_BOXES, self.options.box_voting)
