@@ -19,8 +19,9 @@ from turns import announce, in_own_process, in_turns, peak_gigabytes
 
 import sarcasm_suite as ss
 from sarcasm_suite.data.batching import length_batches
-from sarcasm_suite.moses.batches import Clips, DialogueBatch, Spoken
+from sarcasm_suite.moses.batches import DialogueBatch
 from sarcasm_suite.nn.devices import has_fast_bf16
+from sarcasm_suite.nn.signals import Clips, Spoken
 
 SOURCE, TARGET = 480, 50
 CLIPS = {"audio": (10, 154, 600), "video": (1.5, 2048, 96)}  # frames a second, width, most frames

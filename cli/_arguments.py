@@ -8,8 +8,14 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from sarcasm_suite._utils.notices import log
+from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.data import Kind, Reader, check_format
 from sarcasm_suite.errors import SarcasmError, unknown
+
+_DECODING = {"beams": int, "min_tokens": int, "max_tokens": int, "no_repeat_ngram": int, "length_penalty": float}
+_DECODING |= {"consensus": int}
+_LLM_OPTIONS = {"prompt": str, "examples": str, "shots": int, "concurrency": int, "timeout": float, "retries": int}
+_LLM_OPTIONS |= {"max_tokens": int}
 
 
 class Parser(argparse.ArgumentParser):
@@ -78,6 +84,11 @@ class Parser(argparse.ArgumentParser):
     def add_permissions(self) -> None:
         self.add_argument("--trust-code", action="store_true", help="import a class that a stored model names")
         self.add_argument("--allow-gtts", action="store_true", help="let a gTTS model send words to Google")
+        self.add_argument(
+            "--llm-url", metavar="URL", help="the server of llm:MODEL; docs/llm.md has more --llm options"
+        )
+        for name, kind in _LLM_OPTIONS.items():
+            self.add_argument(f"--llm-{name.replace('_', '-')}", type=kind, help=argparse.SUPPRESS)
 
     def add_loading(self) -> None:
         self.add_argument("--device", default="auto", help="cpu, cuda, cuda:1, mps (default: a GPU if there is one)")
@@ -86,6 +97,10 @@ class Parser(argparse.ArgumentParser):
         )
         self.add_argument("--batch-size", type=int, metavar="N", help="records at a time")
         self.add_argument("--data.features", dest="features", metavar="DIR", help="the feature cache")
+        others = f"also {', '.join(list(_DECODING)[1:])}"
+        for name, kind in _DECODING.items():
+            self.add_argument(f"--decoding.{name}", type=kind, metavar="N", help=others)
+            others = argparse.SUPPRESS
         self.add_permissions()
 
 
@@ -133,12 +148,20 @@ def reading_flags(args: argparse.Namespace) -> dict[str, Any]:
 def access(args: argparse.Namespace) -> Any:
     from sarcasm_suite.core import Access
 
-    return Access(trust_code=args.trust_code, allow_gtts=args.allow_gtts)
+    return Access(trust_code=args.trust_code, allow_gtts=args.allow_gtts, llm=_llm(args))
 
 
 def loading(args: argparse.Namespace) -> dict[str, Any]:
     names = ("device", "precision", "batch_size", "features", "trust_code", "allow_gtts")
-    return {name: getattr(args, name) for name in names}
+    decoding = {name: value for name in _DECODING if (value := getattr(args, f"decoding.{name}")) is not None}
+    return {name: getattr(args, name) for name in names} | {"decoding": decoding, "llm": _llm(args)}
+
+
+def _llm(args: argparse.Namespace) -> dict[str, Any]:
+    given = {name: value for name in ("url", *_LLM_OPTIONS) if (value := getattr(args, f"llm_{name}")) is not None}
+    if "prompt" in given:
+        given["prompt"] = "".join(TextFile(Path(given["prompt"]), given["prompt"]).lines()).strip()
+    return given
 
 
 def check_outputs(out: str | None, report: str | None, *inputs: str | Path | None) -> None:

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from sarcasm_suite.cli._arguments import Parser, loading
-from sarcasm_suite.errors import require_share
+from sarcasm_suite.errors import SarcasmError, require_share
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("--explainer", metavar="RUN", help="a MOSES run")
+    parser.add_argument("--explainer", metavar="RUN", help="a MOSES run, or llm:MODEL")
     parser.add_argument(
         "--classifier", action="append", default=[], metavar="RUN", help="an affect run; repeat for more"
     )
@@ -34,6 +34,7 @@ def open_pipeline(args: argparse.Namespace, **choices: Any) -> tuple[Any, dict[s
 
     def open_for(task: str, source: str | Path) -> Any:
         options = loading(args) | ({"precision": "32"} if args.precision == "int8" and task != "moses" else {})
+        options |= {} if task == "moses" else {"decoding": None}
         found: Any = load(source, kinds={"moses": EXPLAINERS, "msti": ("msti",)}.get(task, ("affect",)), **options)
         names[JOBS.get(task) or found.module.task] = str(source)
         return found
@@ -46,6 +47,8 @@ def open_pipeline(args: argparse.Namespace, **choices: Any) -> tuple[Any, dict[s
         explainer, targets, classifiers = found.pop("moses", None), found.pop("msti", None), list(found.values())
     if args.targets not in (None, "none"):
         targets = open_for("msti", args.targets)
+    if loading(args)["decoding"] and not explainer:
+        raise SarcasmError("--decoding is for an explainer. Name one with --explainer.")
     explain = args.explain or ("all" if explainer and Path(names[JOBS["moses"]]).exists() else "sarcastic")
     choices |= {"targets": targets, "explain": explain, "threshold": args.threshold}
     return ExplainAndClassify(explainer, classifiers, **choices), names

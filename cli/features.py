@@ -40,7 +40,7 @@ def main(argv: Sequence[str]) -> None:
     config = resolve(request := Request("moses", args.config, {"data.root": args.data, **flags}, access(args)))[0]
     model, cache = config["model"], args.out or config["data"]["features"]
     store = FeatureStore(FeatureSettings(**model["features"]), cache, allow_gtts=request.access.allow_gtts)
-    store.frame_encoder.device = choose_device()
+    store.use(choose_device())
     wanted = obtainable(store.settings, model["modalities"], model["require"])
     found = survey(store, dialogues, wanted, {})
     refuse(found.broken, args.skip_invalid)

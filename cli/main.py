@@ -21,6 +21,7 @@ COMMANDS = {
     "push": "upload a model and its card to the Hugging Face hub",
     "demo": "train small models on the bundled sample and show what they do",
     "score": "score a prediction file, from any model, against gold data",
+    "rate": "make blind sheets on which people rate explanations, and sum them up",
     "baseline": "write a simple baseline's predictions",
     "study": "run configs over seeds, and write one table",
     "features": "compute pronunciation, audio and video features ahead of time",

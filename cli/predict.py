@@ -28,4 +28,4 @@ def main(argv: Sequence[str]) -> None:
                 raise SarcasmError(f"--min-score is for boxes, and {args.run} finds none.")
             predictor.min_score = args.min_score
         about = _input.About(f"Predictions of {args.run}", {"predictions": args.run}, warnings)
-        _input.run(args, predictor, predictor.module.tasks, about)
+        _input.run(args, predictor, predictor.tasks, about)

@@ -17,6 +17,7 @@ from .moses.module import MOSES as MOSES
 from .msti.module import MSTI as MSTI
 from .pipeline.analysis import analyse as analyse
 from .pipeline.explain_and_classify import ExplainAndClassify as ExplainAndClassify
+from .pipeline.llm import LLMExplainer as LLMExplainer
 from .pipeline.loading import load as load
 
 __version__: str

@@ -31,7 +31,7 @@ HUB_MODELS = {
 
 
 def make_backbones(folder):
-    """BART, mBART, RoBERTa, BERT and DINOv2, each 32 wide, as Hugging Face folders."""
+    """One network of each type that the models take, 32 wide, as Hugging Face folders."""
     import tokenizers
     import torch
     import transformers as hf
@@ -72,7 +72,22 @@ def make_backbones(folder):
     resnet = hf.ResNetConfig(embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4, out_features=["stage4"])
     detr = {name: value for name, value in seq2seq.items() if name not in common} | {"num_queries": 6, "num_labels": 3}
     hf.DetrForObjectDetection(hf.DetrConfig(backbone_config=resnet, **detr)).save_pretrained(folder / "detr")
-    return {name: str(folder / name) for name in (*models, "dinov2", "detr")}
+    t5 = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2, "vocab_size": 700}
+    t5 |= (tokens := {"decoder_start_token_id": 1, "pad_token_id": 1, "eos_token_id": 2})
+    sound = {name: value for name, value in encoder.items() if name not in common} | {"conv_dim": [8] * 7}
+    speech = {name: value for name, value in seq2seq.items() if name not in common}
+    others = {
+        "t5": hf.T5ForConditionalGeneration(hf.T5Config(**t5)),
+        "flan-t5": hf.T5ForConditionalGeneration(hf.T5Config(**t5, feed_forward_proj="gated-gelu")),
+        "pegasus": hf.PegasusForConditionalGeneration(hf.PegasusConfig(**seq2seq | tokens)),
+        "whisper": hf.WhisperModel(hf.WhisperConfig(**speech, vocab_size=700, **tokens)),
+        "wav2vec2": hf.Wav2Vec2Model(hf.Wav2Vec2Config(**sound)),
+    }
+    pieces.post_processor = processors.TemplateProcessing("$A </s>", "$A </s> $B </s>", [("</s>", 2)])
+    for name, model in others.items():
+        model.save_pretrained(folder / name)
+        wrap(pieces, "<pad>", "<unk>").save_pretrained(folder / name)
+    return {name: str(folder / name) for name in (*models, "dinov2", "detr", *others)}
 
 
 def tiny_options(kind, backbones):
@@ -171,7 +186,7 @@ def run_command(*words, **options):
 
 
 @contextmanager
-def loopback(answer):
+def loopback(answer, headers=None):
     """Serve on this machine. ``answer(path, body)`` returns a status, bytes and, to break off, a longer length."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -179,6 +194,8 @@ def loopback(answer):
             status, body, *length = answer(self.path, self.rfile.read(int(self.headers.get("Content-Length", 0))))
             self.send_response(status)
             self.send_header("Content-Length", str(length[0] if length else len(body)))
+            for name, value in ({"Content-Type": "application/json"} | (headers or {})).items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
 

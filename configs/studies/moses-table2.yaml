@@ -1,10 +1,19 @@
-# The RNN and the pointer-generator are not models of ours.
 title: Table 2 of the MOSES paper
 kind: moses
 base: [paper]
 seeds: [0, 1, 2]
 scores: [rouge1, rouge2, rougeL, published.bleu1, published.bleu2, published.bleu3, published.bleu4, published.meteor]
 rows:
+  - name: RNN
+    config: {model: {generator: rnn, lr: 1.0e-3, modalities: [], require: []}}
+    published:
+      {rouge1: 29.22, rouge2: 7.85, rougeL: 27.59, published.bleu1: 22.06, published.bleu2: 8.22,
+       published.bleu3: 4.76, published.bleu4: 2.88, published.meteor: 18.45}
+  - name: PGN
+    config: {model: {generator: pgn, lr: 1.0e-3, modalities: [], require: []}}
+    published:
+      {rouge1: 23.37, rouge2: 4.83, rougeL: 17.46, published.bleu1: 17.32, published.bleu2: 6.68,
+       published.bleu3: 1.58, published.bleu4: 0.52, published.meteor: 23.54}
   - name: Transformer
     config: {model: {pretrained: false, lr: 1.0e-4, warmup: 0.1, modalities: [], require: []}}
     published:

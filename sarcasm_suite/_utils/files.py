@@ -16,6 +16,10 @@ from sarcasm_suite.errors import SarcasmError, some
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
+MODEL_FILES = (
+    *("model.json", "model.safetensors", "tokenizer.json"),
+    *("audio_encoder.safetensors", "video_encoder.safetensors", "proposer.safetensors"),
+)
 _STORED_BESIDE = {
     "model.json": "model.safetensors",
     "tokenizer.json": "model.safetensors",

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from sarcasm_suite._utils.files import MODEL_FILES
 from sarcasm_suite.errors import SarcasmError, unknown
 
 HUB_SCHEME = "hf://"
@@ -42,8 +43,7 @@ def download_model(address: str) -> Path:
     from huggingface_hub import snapshot_download
 
     repository, revision = hub_address(address)
-    files = ["model.json", "model.safetensors", "tokenizer.json", "README.md"]
-    files += ["video_encoder.safetensors", "proposer.safetensors"]
+    files = [*MODEL_FILES, "README.md"]
     with fetching(address):
         # The manifest comes first, so that another library's weights aren't downloaded in vain.
         folder = Path(snapshot_download(repository, revision=revision, allow_patterns=files[0]))

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from sarcasm_suite.data import Dialogue, Label
 from sarcasm_suite.nn import Fitted, Tokenizer, fit_dialogue, padded
+from sarcasm_suite.nn.signals import Clips, Signals, Source, Spoken, wordless
 
 
 class LabelBatch(NamedTuple):
@@ -16,6 +17,8 @@ class LabelBatch(NamedTuple):
     mask: Tensor  # [batch, token]
     focus: Tensor  # [batch, token]: the last turn's tokens
     labels: Tensor | None = None  # [batch]
+    clips: dict[str, Clips] | None = None
+    spoken: Spoken | None = None
 
 
 @dataclass
@@ -32,6 +35,7 @@ class LabelCollator:
     with_hint: bool
     task: str
     classes: Sequence[Label]
+    signals: Signals
     training: bool = False
 
     def fit(self, dialogue: Dialogue) -> tuple[Fitted, list[int]]:
@@ -52,11 +56,12 @@ class LabelCollator:
         labels = None
         if self.training:
             labels = torch.tensor([self.classes.index((record.labels or {})[self.task]) for record in records])
-        return LabelBatch(*self.tokenizer.batch(rows), padded(focus, 0).bool(), labels)
+        ids, mask = self.tokenizer.batch([[id for id, _ in row] for row in rows])
+        signals = self.signals
+        return LabelBatch(ids, mask, padded(focus, 0).bool(), labels, signals.clips(records), signals.spoken(rows))
 
-    def _row(self, dialogue: Dialogue) -> tuple[list[int], list[int]]:
-        fitted, hint = self.fit(dialogue)
-        context = [id for line in fitted.context for id in line.pieces.ids]
-        before, last = [*self.tokenizer.prefix, *context, *self.tokenizer.middle], fitted.last.pieces.ids
-        after = [*hint, *self.tokenizer.suffix]
+    def _row(self, dialogue: Dialogue) -> tuple[Source, list[int]]:
+        (fitted, hint), tokenizer = self.fit(dialogue), self.tokenizer
+        before = [*wordless(tokenizer.prefix), *self.signals.tokens(*fitted.context), *wordless(tokenizer.middle)]
+        last, after = self.signals.tokens(fitted.last), wordless([*hint, *tokenizer.suffix])
         return [*before, *last, *after], [0] * len(before) + [1] * len(last) + [0] * len(after)

@@ -18,7 +18,8 @@ from sarcasm_suite.affect.network import AffectNetwork
 from sarcasm_suite.affect.options import AffectOptions, AffectSpec
 from sarcasm_suite.affect.predictor import Classifier
 from sarcasm_suite.affect.probe import fit_probe
-from sarcasm_suite.core import TaskModule, takes
+from sarcasm_suite.core import takes
+from sarcasm_suite.core.multimodal import MultimodalModule
 from sarcasm_suite.data import Dialogue, Label, with_label
 from sarcasm_suite.data.datamodules import RecordDataModule
 from sarcasm_suite.data.values import yes_or_no
@@ -28,7 +29,7 @@ from sarcasm_suite.metrics.labels import ordered
 from sarcasm_suite.nn import count_cuts, moved, window
 
 
-class AffectClassifier(TaskModule[AffectOptions, AffectSpec]):
+class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
     """Labels the last turn of a dialogue.
 
     Example:
@@ -78,7 +79,7 @@ class AffectClassifier(TaskModule[AffectOptions, AffectSpec]):
     def collator(self, training: bool = False) -> LabelCollator:
         tokens = window(self.text, self.options.max_tokens)
         context, hints = self.options.context_turns, self.reads_hints(training)
-        return LabelCollator(self.tokenizer, tokens, context, hints, self.task, self.classes, training)
+        return LabelCollator(self.tokenizer, tokens, context, hints, self.task, self.classes, self.signals, training)
 
     def loss(self, batch: LabelBatch) -> Tensor:
         assert batch.labels is not None
@@ -161,7 +162,8 @@ class AffectClassifier(TaskModule[AffectOptions, AffectSpec]):
         counts, text = self.class_counts(data), self.describe_text()
         classes = ordered(counts)
         log.info(f"Classes of {self.task}: {some((f'{name} ({counts[name]:,})' for name in classes), 20)}.")
-        return AffectSpec(text=text, classes=classes, class_counts=[counts[name] for name in classes])
+        modalities = self._find_modalities(self._annotated(data.splits["train"]), text)
+        return AffectSpec(text=text, modalities=modalities, classes=classes, class_counts=[counts[c] for c in classes])
 
     def _annotation(self) -> str:
         return f"a label for {self.task}" + (f" among {some(self.options.classes)}" if self.options.classes else "")
@@ -182,12 +184,14 @@ class AffectClassifier(TaskModule[AffectOptions, AffectSpec]):
         if split == "train":
             collator = self.collator(training=True)
             log_counts(count_cuts((collator.fit(record)[0] for record in records), collator.max_tokens))
-        return records
+        return super()._ready(records, split)
 
     def build(self, pretrained: bool) -> AffectNetwork:
         self._is_untrained = pretrained
-        return AffectNetwork(self.build_text_network(pretrained), len(self.classes), self.options.dropout)
+        encoder = self.build_text_network(pretrained)
+        self._set_statistics(network := AffectNetwork(encoder, len(self.classes), self.options.dropout, self._plan()))
+        return network
 
     def _stale(self, source: Self) -> tuple[str, ...]:
         same = self.task == source.task and [*map(yes_or_no, self.classes)] == [*map(yes_or_no, source.classes)]
-        return () if same else ("output.", "temperature", "class_bias")
+        return super()._stale(source) + ("output.", "temperature", "class_bias") * (not same)

@@ -6,9 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from sarcasm_suite.affect.batches import LabelBatch
+from sarcasm_suite.nn.fusing import FusingNetwork, Plan
 
 
-class AffectNetwork(nn.Module):
+class AffectNetwork(FusingNetwork):
     """Classifies the first token's vector beside the mean of the last turn's.
 
     ``temperature`` and ``class_bias`` are its calibration, and are stored with the weights.
@@ -17,13 +18,14 @@ class AffectNetwork(nn.Module):
     temperature: Tensor
     class_bias: Tensor
 
-    def __init__(self, encoder: Any, classes: int, dropout: float) -> None:
+    def __init__(self, encoder: Any, classes: int, dropout: float, plan: Plan) -> None:
         super().__init__()
         self.encoder = encoder
         self.dropout = nn.Dropout(dropout)
         self.output = nn.Linear(2 * encoder.config.hidden_size, classes)
         self.register_buffer("temperature", torch.tensor(1.0))
         self.register_buffer("class_bias", torch.zeros(classes))
+        self.attach(encoder, encoder.config.hidden_size, plan)
 
     def forward(self, batch: LabelBatch) -> Tensor:
         """[batch, class] logits, before calibration."""
@@ -31,6 +33,7 @@ class AffectNetwork(nn.Module):
 
     def summary(self, batch: LabelBatch) -> Tensor:
         """[batch, 2 × width]: what the output layer reads."""
-        hidden = self.encoder(input_ids=batch.ids, attention_mask=batch.mask).last_hidden_state
+        with self.fusing(batch):
+            hidden = self.encoder(input_ids=batch.ids, attention_mask=batch.mask).last_hidden_state
         turn = (hidden * batch.focus[..., None]).sum(1) / batch.focus.sum(1, keepdim=True).clamp_min(1)
         return torch.cat([hidden[:, 0], turn], dim=1)

@@ -1,19 +1,24 @@
 """The classifier's options, and what it learns of its data."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
-from sarcasm_suite.core import Options, Spec, option
+from torch import nn
+
+from sarcasm_suite.core import Spec, option
+from sarcasm_suite.core.multimodal import MultimodalOptions
 from sarcasm_suite.data import Label
 from sarcasm_suite.data.names import task_name
 from sarcasm_suite.data.values import label
 from sarcasm_suite.errors import at_least, require_dropout, unknown
+from sarcasm_suite.features.settings import ModalityName
 
 Setup: TypeAlias = Literal["none", "train", "both"]
 
 
 @dataclass(frozen=True)
-class AffectOptions(Options):
+class AffectOptions(MultimodalOptions):
     text_encoder: str = option("FacebookAI/roberta-base", "A transformers encoder: a name on the hub, or a folder.")
     _: KW_ONLY
     task: str = option("sarcasm", "The key of the records' labels to learn: sarcasm, humour, emotion or your own.")
@@ -24,6 +29,9 @@ class AffectOptions(Options):
     class_weights: bool = option(False, "Weigh each class by the inverse of its share. Calibration undoes the skew.")
     probe: int = option(0, "Before training, fit the output layer alone to this many records.", at_least(0))
     dropout: float = option(0.1, "Dropout before the output layer.", require_dropout)
+    modalities: Sequence[ModalityName] = ()
+    fusion: str | nn.Module = "maf"
+    modality_layers: int = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()

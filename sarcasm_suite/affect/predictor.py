@@ -42,7 +42,9 @@ class Classifier(Predictor[M]):
         collator = self.module.collator()
         fitted = (collator.fit(each)[0] for each in ready if isinstance(each, Dialogue))
         remarks.update(count_cuts(fitted, collator.max_tokens))
-        return ready
+        sound = [each for each in ready if isinstance(each, Dialogue)]
+        checked = iter(self.module.with_media_checked(sound, remarks, "classified"))
+        return [next(checked) if isinstance(each, Dialogue) else each for each in ready]
 
     def _run(self, records: list[Dialogue], batch: Any, *options: Any) -> list[Dialogue]:
         return [replace(prediction, hint=None) for prediction in super()._run(records, batch)]

@@ -79,3 +79,4 @@ class Access:
     features: str | os.PathLike[str] | None = None
     trust_code: bool = False
     allow_gtts: bool = False
+    llm: Mapping[str, Any] | None = None  # an LLMExplainer's arguments, with its url

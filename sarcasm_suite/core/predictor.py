@@ -2,6 +2,7 @@
 
 import os
 import threading
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -34,44 +35,24 @@ def windows(items: Iterable[T]) -> Iterator[list[T]]:
         yield window
 
 
-class Predictor(Generic[M]):
-    """Raw input to records with predictions. ``module`` is the LightningModule."""
+class Streaming(ABC):
+    """Takes any input, and answers it a window at a time."""
 
-    PRECISIONS: tuple[str, ...] = ("32", "bf16")
-    BATCH_SIZE = 32
-
-    def __init__(
-        self, module: M, device: str | None = None, precision: Precision = "32", batch_size: int | None = None
-    ) -> None:
-        if str(precision) not in self.PRECISIONS:
-            raise unknown(f"precision for {type(module).__name__}", str(precision), self.PRECISIONS)
-        require_positive(batch_size=batch_size)
-        self.spec = module.spec  # which a model without weights refuses
-        with torch.inference_mode(False):
-            self.module: M = module if device is None else module.to(choose_device(device))
-        self.precision, self.batch_size = str(precision), batch_size or self.BATCH_SIZE
-        self.details = False  # whether predictions carry gates or attention maps
-        choose_attention(module.network, module.device, self.precision == "bf16")
-        self._linears = FastLinears(self.precision)
-        self._loaded: tuple[Path, str] | None = None
+    details = False  # whether predictions carry gates or attention maps
 
     @property
+    @abstractmethod
     def kind(self) -> Kind:
-        """The kind of record that this model reads."""
-        return self.module.DATA.KIND
+        """The kind of record that it reads."""
 
     @property
-    def source(self) -> Path | None:
-        """The model folder or checkpoint that it was loaded from, until the model or those files change."""
-        return self._loaded[0] if self._loaded and self._loaded[1] == self._state(self._loaded[0]) else None
+    def tasks(self) -> tuple[str, ...]:
+        """The labels that it gives."""
+        return ()
 
-    @source.setter
-    def source(self, path: Path) -> None:
-        self._loaded = path, self._state(path)
-
-    @property
-    def identity(self) -> str | None:
-        return f"{fingerprint(path)}-{self.precision}" if (path := self.source) else None
+    @abstractmethod
+    def predict_window(self, window: Sequence[Any], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
+        """Predictions for records that fit in memory. A broken record keeps its place."""
 
     def predict(
         self, records: Any, skip_invalid: bool = False, *, columns: Mapping[str, str] | None = None
@@ -90,16 +71,57 @@ class Predictor(Generic[M]):
     ) -> Iterator[Any]:
         """As ``predict``, holding only a few hundred records at a time."""
         remarks: Counter[str] = Counter()
-        reader = Reader(self.kind, columns or {}, skip_invalid, tasks=self.module.tasks)
+        reader = Reader(self.kind, columns or {}, skip_invalid, tasks=self.tasks)
         for window in windows(records_from(records, reader)):
             yield from self.predict_window(window, skip_invalid, remarks)
         log_counts(remarks)
+
+
+class Predictor(Streaming, Generic[M]):
+    """Raw input to records with predictions. ``module`` is the LightningModule."""
+
+    PRECISIONS: tuple[str, ...] = ("32", "bf16")
+    BATCH_SIZE = 32
+
+    def __init__(
+        self, module: M, device: str | None = None, precision: Precision = "32", batch_size: int | None = None
+    ) -> None:
+        if str(precision) not in self.PRECISIONS:
+            raise unknown(f"precision for {type(module).__name__}", str(precision), self.PRECISIONS)
+        require_positive(batch_size=batch_size)
+        self.spec = module.spec  # which a model without weights refuses
+        with torch.inference_mode(False):
+            self.module: M = module if device is None else module.to(choose_device(device))
+        self.precision, self.batch_size = str(precision), batch_size or self.BATCH_SIZE
+        choose_attention(module.network, module.device, self.precision == "bf16")
+        self._linears = FastLinears(self.precision)
+        self._loaded: tuple[Path, str] | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return self.module.DATA.KIND
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return self.module.tasks
+
+    @property
+    def source(self) -> Path | None:
+        """The model folder or checkpoint that it was loaded from, until the model or those files change."""
+        return self._loaded[0] if self._loaded and self._loaded[1] == self._state(self._loaded[0]) else None
+
+    @source.setter
+    def source(self, path: Path) -> None:
+        self._loaded = path, self._state(path)
+
+    @property
+    def identity(self) -> str | None:
+        return f"{fingerprint(path)}-{self.precision}" if (path := self.source) else None
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         self.module.save(folder)
 
     def predict_window(self, window: Sequence[Any], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
-        """Predictions for records that fit in memory. A broken record keeps its place."""
         results = list(window)
         sound = [index for index, item in enumerate(window) if not isinstance(item, Broken)]
         for index, ready in zip(sound, self._prepare([window[index] for index in sound], remarks), strict=True):

@@ -11,6 +11,7 @@ from sarcasm_suite.errors import SarcasmError, unknown
 
 _MOST_CANDIDATE_BOXES = 4000
 _PHRASE_WORDS = 5
+_CLOSE = 0.3  # a cosine, chosen on WITS's validation split
 
 
 def template(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
@@ -34,16 +35,35 @@ def template(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dia
 
 def nearest(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
     """The explanation of the training dialogue that is closest by TF-IDF cosine. It profits from overlap."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.metrics import pairwise_distances_argmin
 
     explained = _having(train, "explanation")
-    words = TfidfVectorizer(analyzer=lambda dialogue: bare(dialogue.transcript).split() or [""], sublinear_tf=True)
-    known = words.fit_transform(explained)
-    closest = pairwise_distances_argmin(words.transform(records), known, metric="cosine")
+    known, asked = _word_vectors(explained, records)
+    closest = pairwise_distances_argmin(asked, known, metric="cosine")
     return [
         replace(r.unannotated(), explanation=explained[i].explanation) for r, i in zip(records, closest, strict=True)
     ]
+
+
+def lookup(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
+    """As ``nearest``, among dialogues with the same last speaker; and the template where none is close."""
+    import numpy as np
+
+    explained = _having(train, "explanation")
+    known, asked = _word_vectors(explained, records)
+    speakers, predictions = np.array([each.turns[-1].speaker.casefold() for each in explained]), []
+    for row, guess in enumerate(template(train, records)):
+        alike = (known @ asked[row].T).toarray()[:, 0] * (speakers == guess.turns[-1].speaker.casefold())
+        found = explained[alike.argmax()].explanation
+        predictions.append(replace(guess, explanation=found) if alike.max() > _CLOSE else guess)
+    return predictions
+
+
+def _word_vectors(known: Sequence[Dialogue], asked: Sequence[Dialogue]) -> tuple[Any, Any]:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    words = TfidfVectorizer(analyzer=lambda dialogue: bare(dialogue.transcript).split() or [""], sublinear_tf=True)
+    return words.fit_transform(known), words.transform(asked)
 
 
 def copy(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
@@ -108,6 +128,16 @@ def speaker_length(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> li
     return _regression(DictVectorizer(), shape, train, records)
 
 
+def speaker_group(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
+    """Logistic regression on who speaks and in which show or episode, both of which sound and picture give away."""
+    from sklearn.feature_extraction import DictVectorizer
+
+    def who(dialogue: Dialogue) -> dict[str, str]:
+        return {"speaker": f"{dialogue.group} {dialogue.turns[-1].speaker.casefold()}", "group": dialogue.group or ""}
+
+    return _regression(DictVectorizer(), who, train, records)
+
+
 def tfidf(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
     """Class-balanced logistic regression on the last turn's word 1- and 2-grams and character 2- to 5-grams."""
     from sklearn.feature_extraction.text import TfidfVectorizer
@@ -156,6 +186,7 @@ def _extractor(module: str, name: str) -> Callable[[Any, Any], list[Any]]:
 BASELINES: dict[str, tuple[Callable[[Any, Any], list[Any]], Any]] = {
     "template": (template, "dialogues"),
     "nearest": (nearest, "dialogues"),
+    "lookup": (lookup, "dialogues"),
     "copy": (copy, "dialogues"),
     "no-target": (no_target, "posts"),
     "rules": (_extractor("joshi", "rules"), "posts"),
@@ -165,6 +196,7 @@ BASELINES: dict[str, tuple[Callable[[Any, Any], list[Any]], Any]] = {
     "fixed-box": (fixed_box, "posts"),
     "majority": (majority, None),
     "speaker-length": (speaker_length, "dialogues"),
+    "speaker-group": (speaker_group, "dialogues"),
     "tfidf": (tfidf, "dialogues"),
 }
 

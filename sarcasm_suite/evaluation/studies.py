@@ -101,7 +101,7 @@ def _attempt(row: Row, job: Request, run: Run, split: str) -> None:
             run.checkpoint.unlink(missing_ok=True)  # three times the model's size, and of no more use
         if not results.is_file():
             trusted = job.access.trust_code or trained_here  # then its classes are imported already
-            evaluate(run.folder, split, trust_code=trusted, allow_gtts=job.access.allow_gtts)
+            evaluate(run.folder, split, trust_code=trusted, allow_gtts=job.access.allow_gtts, llm=job.access.llm)
         scores, task = json.loads(results.read_text(encoding="utf-8")), run.record()["task"]
         row.scores.append(scores | {name.removeprefix(f"{task}_"): value for name, value in scores.items()})
     except MissingModality as error:

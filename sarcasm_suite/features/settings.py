@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from sarcasm_suite.errors import SarcasmError, require_positive
+from sarcasm_suite.errors import SarcasmError, require_positive, unknown
 
 ModalityName: TypeAlias = Literal["pronunciation", "audio", "video"]
 MODALITIES: tuple[ModalityName, ...] = ("pronunciation", "audio", "video")
+DESCRIPTORS = ("egemaps", "librosa")  # the audio extractors that are no network
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,11 @@ class FeatureSettings:
         voice: The synthesiser's voice or language. Several, with commas between, are described side by side. By
             default it,hr for espeak-ng (Italian and Croatian read Latin letters as they are written), and hi for gTTS.
         descriptor: How a spoken word is described: MFCCs (librosa) or eGeMAPS functionals (openSMILE).
-        audio_extractor: eGeMAPS frames (openSMILE, licensed for research only), or librosa's spectral features.
+        audio_extractor: egemaps (openSMILE, licensed for research only), librosa, or a Whisper or wav2vec2 by
+            its name on the hub, such as openai/whisper-base.
         audio_fps: Audio frames a second.
         max_audio_frames: A longer clip is pooled to this many frames.
-        video_encoder: The timm model that describes a video frame.
+        video_encoder: A timm model or a DINOv2, which see single frames; or r3d_18, mc3_18 or r2plus1d_18, which see 16.
         video_pretrained: Whether that model has its pretrained weights. Random ones serve for tests.
         video_size: The side, in pixels, to which frames are scaled.
         video_fps: Video frames a second.
@@ -32,7 +34,7 @@ class FeatureSettings:
     synthesiser: Literal["espeak-ng", "gtts"] = "espeak-ng"
     voice: str | None = None
     descriptor: Literal["mfcc", "egemaps"] = "mfcc"
-    audio_extractor: Literal["egemaps", "librosa"] = "egemaps"
+    audio_extractor: str = "egemaps"
     audio_fps: float = 10.0
     max_audio_frames: int = 600
     video_encoder: str = "resnet18.a1_in1k"
@@ -43,6 +45,8 @@ class FeatureSettings:
 
     def __post_init__(self) -> None:
         require_positive(**{name: value for name, value in vars(self).items() if name.endswith(("fps", "frames"))})
+        if self.audio_extractor not in DESCRIPTORS and not re.search(r"[/\\]", self.audio_extractor):
+            raise unknown("audio_extractor", self.audio_extractor, (*DESCRIPTORS, "openai/whisper-base"))
         if self.voice is not None and not re.fullmatch(r"[A-Za-z][\w+-]*(,[A-Za-z][\w+-]*)*", self.voice):
             raise SarcasmError(f"{self.voice!r} is not the name of a voice, such as id, hi or en-gb.")
 

@@ -1,9 +1,9 @@
 """A dialogue's features, by one path for training and prediction: from the cache, or computed into it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from sarcasm_suite.features.cache import Shelf
 from sarcasm_suite.features.imported import IMPORTED, clip_key, imported_shelf
 from sarcasm_suite.features.media import decode_frames, decode_sound
 from sarcasm_suite.features.pronunciation import Pronouncer, find_words
-from sarcasm_suite.features.settings import FeatureSettings
+from sarcasm_suite.features.settings import DESCRIPTORS, FeatureSettings
+from sarcasm_suite.features.sound_networks import SoundEncoder
 from sarcasm_suite.features.video import FrameEncoder
 
 ARRAYS = "array files"
@@ -53,14 +54,22 @@ class FeatureStore:
 
     settings: FeatureSettings
     cache: AnyPath | None = None
-    video_weights: Path | None = None
+    folder: Path | None = None  # of a model, which may hold the encoders' weights
     allow_gtts: bool = False
+    configs: Mapping[str, Any] = field(default_factory=dict)  # theirs, by modality
 
     def __post_init__(self) -> None:
         self.pronouncer = Pronouncer(self.settings, self.cache, self.allow_gtts)
-        self.frame_encoder, self.computed = FrameEncoder(self.settings, self.video_weights), 0
+        self.frame_encoder, self.computed = FrameEncoder(self.settings, self.folder, self.configs.get("video")), 0
+        self.encoders: dict[str, Any] = {"video": self.frame_encoder}
+        if self.settings.audio_extractor not in DESCRIPTORS:
+            self.encoders["audio"] = SoundEncoder(self.settings, self.folder, self.configs.get("audio"))
         self._shelves = {name: Shelf(self.cache, name, self.settings.of(name)) for name in CLIP_MODALITIES}
         self._imported = {name: imported_shelf(self.cache, name) for name in CLIP_MODALITIES}
+
+    def use(self, device: Any) -> None:
+        for encoder in self.encoders.values():
+            encoder.device = device
 
     def speak(self, dialogues: Sequence[Dialogue]) -> list[str]:
         """Cache the pronunciation of every word, and return the distinct words."""
@@ -102,10 +111,14 @@ class FeatureStore:
         key = (file_digest(path), float(start or 0), None if end is None else float(end))
         values = self._shelves[modality].get(key)
         if values is None:
-            if modality == "audio":
-                values = describe_sound(decode_sound(path, start, end), settings.audio_extractor, settings.audio_fps)
+            if modality == "video":
+                values = self.frame_encoder(
+                    decode_frames(path, self.frame_encoder.fps, settings.video_size, start, end)
+                )
+            elif "audio" in self.encoders:
+                values = self.encoders["audio"](decode_sound(path, start, end))
             else:
-                values = self.frame_encoder(decode_frames(path, settings.video_fps, settings.video_size, start, end))
+                values = describe_sound(decode_sound(path, start, end), settings.audio_extractor, settings.audio_fps)
             self._shelves[modality].put(key, values)
             self.computed += 1
         return values

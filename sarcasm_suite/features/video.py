@@ -1,49 +1,57 @@
-"""Frames of video features, from a timm image encoder."""
+"""Frames of video features: from a timm model or a DINOv2, which see single frames, or a 3D network of torchvision."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 
-from sarcasm_suite._utils.hub import timm_model
-from sarcasm_suite.features.settings import FeatureSettings
+from sarcasm_suite._utils.hub import fetching, timm_model
+from sarcasm_suite.features.encoders import Encoder
 
-_BATCH = 16
+_BATCH = 16  # frames at a time, which is also what a 3D network sees at once, as in the MOSES paper
+_MOVING = ("r3d_18", "mc3_18", "r2plus1d_18")
+_KINETICS = (0.43216, 0.394666, 0.37645), (0.22803, 0.22145, 0.216989)
+_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-class FrameEncoder:
-    """Loads its network on first use, from ``weights`` if a model folder has them and from the hub otherwise."""
+class FrameEncoder(Encoder):
+    FILE, TYPES = "video_encoder.safetensors", ("dinov2", "dinov2_with_registers")
 
-    def __init__(self, settings: FeatureSettings, weights: Path | None = None) -> None:
-        self.settings, self.weights = settings, weights
-        self.device = torch.device("cpu")
+    @property
+    def name(self) -> str:
+        return self.settings.video_encoder
 
-    @cached_property
-    def network(self) -> Any:
-        with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
-            torch.default_generator.manual_seed(0)  # random weights must be the same ones each time, to be cached
-            pretrained = self.settings.video_pretrained and self.weights is None
-            network = timm_model(self.settings.video_encoder, pretrained, num_classes=0)
-            if self.weights is not None:
-                network.load_state_dict(load_file(self.weights))
-        return network.eval()
+    @property
+    def fps(self) -> float:
+        """The frames that it needs for each second."""
+        return self.settings.video_fps * (_BATCH if self.name in _MOVING else 1)
+
+    def _build(self, pretrained: bool) -> Any:
+        pretrained &= self.settings.video_pretrained
+        if self.name in _MOVING:
+            from torchvision.models import get_model
+
+            with fetching(self.name):
+                network = get_model(self.name, weights="DEFAULT" if pretrained else None)
+            network.fc = torch.nn.Identity()
+            return network
+        return self._transformer(pretrained) if self.config else timm_model(self.name, pretrained, num_classes=0)
 
     def __call__(self, frames: Iterable[np.ndarray]) -> np.ndarray:
         """[frame, feature] for [size, size, 3] RGB frames."""
         stream, rows = iter(frames), []
         while batch := list(islice(stream, _BATCH)):
-            with torch.inference_mode(False):  # Lightning validates in that mode, and what is moved there stays in it
-                network = self.network.to(self.device)
-            mean, std = (torch.tensor(network.pretrained_cfg[key], device=self.device) for key in ("mean", "std"))
-            pixels = (torch.from_numpy(np.stack(batch)).to(self.device) / 255 - mean) / std
-            with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
-                rows.append(network(pixels.permute(0, 3, 1, 2)).cpu().numpy())
+            rows.append(self._describe(torch.from_numpy(np.stack(batch)) / 255).cpu().numpy())
         return np.concatenate(rows) if rows else np.zeros((0, 0), np.float32)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "network"}
+    def _describe(self, pixels: torch.Tensor) -> torch.Tensor:
+        def scaled(mean: Any, std: Any) -> torch.Tensor:
+            return ((pixels - torch.tensor(mean)) / torch.tensor(std)).permute(0, 3, 1, 2)
+
+        if self.name in _MOVING:
+            return self._run(scaled(*_KINETICS).transpose(0, 1)[None])
+        if self.config:
+            return self._run(scaled(*_IMAGENET)).pooler_output
+        return self._run(scaled(self.network.pretrained_cfg["mean"], self.network.pretrained_cfg["std"]))

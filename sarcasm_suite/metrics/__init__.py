@@ -4,10 +4,11 @@ Scores are percentages, and an undefined score is None.
 """
 
 from sarcasm_suite.metrics.base import RecordMetric, Scores
+from sarcasm_suite.metrics.bertscore import BERTScore
 from sarcasm_suite.metrics.boxes import BoxScores
 from sarcasm_suite.metrics.explanations import ExplanationScores
 from sarcasm_suite.metrics.labels import LabelScores
 from sarcasm_suite.metrics.targets import TargetScores
 
 BY_FIELD = {"explanation": ExplanationScores, "targets": TargetScores, "boxes": BoxScores}
-__all__ = ["BoxScores", "ExplanationScores", "LabelScores", "RecordMetric", "Scores", "TargetScores"]
+__all__ = ["BERTScore", "BoxScores", "ExplanationScores", "LabelScores", "RecordMetric", "Scores", "TargetScores"]

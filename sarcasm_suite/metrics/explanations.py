@@ -28,6 +28,11 @@ _WORD = regex.compile(rf"(?V1)[{_UNSPACED}]\p{{M}}*|[\p{{L}}\p{{N}}--{_UNSPACED}
 _BLEU_WEIGHTS = [(1 / n,) * n for n in range(1, 5)]
 _NOBODY = {"general", "others"}  # WITS's targets that are no person
 _SAME_NAME = 0.85  # Indravardhan and Indravadhan, Rosesh and Roshesh
+# How explanations frame what they say, in WITS's Hinglish and in English.
+_STOCK_WORDS = """ko ka ki ke par pe se ne hai hain kyunki kyuki taunt taunts tana taana maarta maarti marta marti mazak
+mazaak majak majaak udata udati udaata udaati karta karti kehta kehti joke jokes mock mocks mocking implies indicates
+sarcastic sarcastically says thinks means author the that is"""
+_STOCK = frozenset(_STOCK_WORDS.split())
 
 
 def words(text: str) -> list[str]:
@@ -70,7 +75,12 @@ class ExplanationScores(RecordMetric):
         super().__init__(**options)
         meteor = "meteor" if find_wordnet() else "meteor_no_synonyms"
         directed = ["bleu1", "bleu2", "bleu3", "bleu4", meteor]
-        self._means = [*ROUGES, *directed, *(f"published.{name}" for name in directed)]
+        self._means = [
+            *ROUGES,
+            *(f"content_{name}" for name in ROUGES),
+            *directed,
+            *(f"published.{name}" for name in directed),
+        ]
         self._sentence_bleu = BLEU(effective_order=True)
 
     def applies_to(self, gold: Dialogue) -> bool:
@@ -81,6 +91,7 @@ class ExplanationScores(RecordMetric):
         corpus = self._sentence_bleu.sentence_score(ours, [theirs])
         return [
             *rouge(ours, theirs),
+            *rouge(_content(ours, gold), _content(theirs, gold)),
             *_directed(ours.split(), theirs.split()),
             *_directed(theirs.split(), ours.split()),
             *_named(ours, gold),
@@ -101,6 +112,14 @@ class ExplanationScores(RecordMetric):
     def compute(self) -> Scores:
         scores = super().compute()
         return scores and scores | {"sacrebleu_signature": str(BLEU(references=[["-"]]).get_signature())}
+
+
+def _content(explanation: str, gold: Dialogue) -> str:
+    """Without the names of the speakers and the target, and without stock words."""
+    people = [turn.speaker for turn in gold.turns] + [gold.target or ""]
+    names = {word for name in people for word in words(name)} - _NOBODY
+    kept = (word for word in words(explanation) if word not in _STOCK)
+    return " ".join(word for word in kept if not difflib.get_close_matches(word, names, 1, _SAME_NAME))
 
 
 def _directed(hypothesis: list[str], reference: list[str]) -> list[float]:

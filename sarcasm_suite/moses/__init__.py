@@ -3,11 +3,11 @@
 Axes: ``batch``, ``token`` (of the dialogue), ``frame`` (of a clip), ``width`` (BART's), ``feature`` (a modality's).
 """
 
-from sarcasm_suite.moses.fusion import MAF, Concatenation, DotProduct, Modality, Spotlight, UngatedMCA2
 from sarcasm_suite.moses.module import MOSES
 from sarcasm_suite.moses.options import MOSESOptions
 from sarcasm_suite.moses.predictor import Explainer
 from sarcasm_suite.nn.blocks import GIF, MCA2, ModalityEncoder
+from sarcasm_suite.nn.fusions import MAF, Concatenation, DotProduct, Modality, Spotlight, UngatedMCA2
 
 __all__ = [
     "GIF",

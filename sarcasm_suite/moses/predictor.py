@@ -2,19 +2,19 @@
 
 import os
 from collections import Counter
+from collections.abc import Mapping
 from contextvars import copy_context
-from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from sarcasm_suite._utils.files import digest
 from sarcasm_suite.core import M, Predictor
 from sarcasm_suite.data import Dialogue, DialogueInput, as_dialogue, make_dialogue
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.features.store import CLIP_MODALITIES
-from sarcasm_suite.features.survey import survey
-from sarcasm_suite.nn import count_cuts
+from sarcasm_suite.moses.decoding import Search
+from sarcasm_suite.nn import count_cuts, window
 from sarcasm_suite.nn.blocks import OPENINGS
 
 
@@ -30,11 +30,22 @@ class Explainer(Predictor[M]):
 
     PRECISIONS = ("32", "bf16", "int8")
 
-    def __init__(self, module: M, **options: Any) -> None:
+    def __init__(self, module: M, decoding: Mapping[str, Any] | None = None, **options: Any) -> None:
         super().__init__(module, **options)
         if self.precision == "int8" and module.device.type != "cpu":
             raise SarcasmError("int8 runs on the CPU. Pass --device cpu, or use --precision bf16.")
-        module.store.frame_encoder.device = module.device
+        self.decoding = dict(decoding or {})
+        if (wanted := self.search.max_tokens) > (most := window(module.text, wanted)):
+            raise SarcasmError(f"decoding.max_tokens is {wanted}, and this model writes {most} at most.")
+
+    @property
+    def search(self) -> Search:
+        return self.module.search.changed(self.decoding)
+
+    @property
+    def identity(self) -> str | None:
+        own = super().identity
+        return own if own is None or self.search == self.module.search else f"{own}-{digest(vars(self.search))[:8]}"
 
     def explain(
         self,
@@ -57,28 +68,16 @@ class Explainer(Predictor[M]):
         return self.predict([make_dialogue(dialogue, audio=audio, video=video, start=start, end=end)])[0]
 
     def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
-        dialogues, origins = list(map(as_dialogue, records)), self.module.origins
-        collator = self.module.collator()
+        dialogues, collator = list(map(as_dialogue, records)), self.module.collator()
         remarks.update(count_cuts(map(collator.fit, dialogues), collator.source_tokens))
-        numbered = [replace(dialogue, id=str(index)) for index, dialogue in enumerate(dialogues)]
-        found = survey(self.module.store, numbered, origins, origins)
-        for name in CLIP_MODALITIES:
-            if name in origins:
-                remarks[f"Dialogues explained without {name}"] += (
-                    len(records) - found.coverage[name] - len(found.broken)
-                )
-        if not origins.keys() & set(CLIP_MODALITIES):
-            ignored = sum(bool(dialogue.audio or dialogue.video) for dialogue in dialogues)
-            remarks["Dialogues whose media this model ignores, as it was trained without any"] += ignored
-        broken = {int(each.id): replace(each, id=dialogues[int(each.id)].id) for each in found.broken}
-        return [broken.get(index, dialogue) for index, dialogue in enumerate(dialogues)]
+        return self.module.with_media_checked(dialogues, remarks, "explained")
 
     def _run(self, records: list[Dialogue], batch: Any, *options: Any) -> list[Dialogue]:
         openings: list[tuple[nn.Module, Tensor]] = []
         context = copy_context()
         if self.details:
             context.run(OPENINGS.set, openings)
-        predictions = self.module.annotate(records, context.run(self.module.infer, batch, self._linears))
+        predictions = self.module.annotate(records, context.run(self.module.infer, batch, self._linears, self.search))
         paths = {block: path.split(".") for path, block in self.module.network.named_modules()} if openings else {}
         for name in self.module.origins:
             if own := [opening.mean(-1) for block, opening in openings if name in paths[block]]:

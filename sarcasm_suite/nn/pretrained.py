@@ -150,18 +150,35 @@ def _check_loaded(model: Any, found: Mapping[str, Any], name: str, whole: bool) 
         log.warning(f"{message}, so those start at random.")
 
 
+def depth(description: Mapping[str, Any]) -> int:
+    """The number of the encoder's layers."""
+    return AutoConfig.for_model(**_architecture(description["config"])).num_hidden_layers
+
+
+def layer_stack(model: Any) -> torch.nn.ModuleList:
+    """The layers of an encoder or a decoder, from the lowest up."""
+    lists = [each for each in model.modules() if isinstance(each, torch.nn.ModuleList)]
+    stack, config = next((each for each in lists if len(each) and _has_attention(each[0])), None), model.config
+    if stack is None or not (_is_of_a_pair(config) or len(stack) == config.num_hidden_layers):
+        raise SarcasmError(f"A {config.model_type} has no list of separate layers, to freeze or to fuse into.")
+    return stack
+
+
+def _is_of_a_pair(config: Any) -> bool:
+    return config.is_encoder_decoder or getattr(config, "is_decoder", False)
+
+
+def _has_attention(layer: torch.nn.Module) -> bool:
+    return any("Attention" in type(part).__name__ for part in layer.modules())
+
+
 def freeze_lower(model: Any, share: float) -> None:
     """Freeze the embeddings and this share of the layers, from the lowest up: in BART, of each of its two stacks."""
     if not share:
         model.requires_grad_(True)
         return
-    if model.config.is_encoder_decoder:
-        stacks = [model.get_encoder().layers, model.get_decoder().layers]
-    else:
-        lists = [each for each in model.modules() if isinstance(each, torch.nn.ModuleList)]
-        stacks = [max(lists, key=len, default=torch.nn.ModuleList())]
-        if len(stacks[0]) != model.config.num_hidden_layers:
-            raise SarcasmError(f"A {model.config.model_type} has no list of separate layers, so none can be frozen.")
+    parts = [model.get_encoder(), model.get_decoder()] if model.config.is_encoder_decoder else [model]
+    stacks = list(map(layer_stack, parts))
     model.requires_grad_(False)
     for layers in stacks:
         layers[round(share * len(layers)) :].requires_grad_(True)

@@ -1,19 +1,15 @@
 """Generated text for a classifier to read: MOSES's explanation, or the targets that MSTI finds."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from sarcasm_suite._utils.files import atomic, cache_home, digest, file_digest
 from sarcasm_suite._utils.notices import log, log_counts, track
 from sarcasm_suite.affect import Classifier
 from sarcasm_suite.core import Explainer, windows
 from sarcasm_suite.data import Broken, Dialogue, Post, Record, as_dialogue
-
-FORMAT_VERSION = 1
+from sarcasm_suite.pipeline.explanation_cache import ExplanationCache
 
 
 def warn_if_other(classifier: Classifier[Any], explainer: Explainer) -> None:
@@ -43,19 +39,17 @@ def with_hints(explainer: Explainer, records: Sequence[Record], skip_invalid: bo
 
     Hints from a stored explainer are cached by the explainer's content and the input.
     """
-    folder = cache_home() / f"explanations-v{FORMAT_VERSION}" / name if (name := explainer.identity) else None
-    inputs = [for_explainer(explainer, record) for record in records]
-    keys = [_key(each) for each in inputs]
-    hints: dict[str, str | Broken] = {key: text for key in keys if (text := _cached(folder, key)) is not None}
+    cache, inputs = ExplanationCache(explainer.identity), [for_explainer(explainer, record) for record in records]
+    keys = list(map(cache.key, inputs))
+    hints: dict[str, str | Broken] = {key: text for key in keys if (text := cache.get(key)) is not None}
     missing = {key: each for key, each in zip(keys, inputs, strict=True) if key not in hints}
     remarks = Counter[str]()
     for window in windows(track(missing, "Explaining", len(missing))):
         results = explainer.predict_window([missing[key] for key in window], skip_invalid, remarks)
         for key, found in zip(window, results, strict=True):
             hints[key] = found if isinstance(found, Broken) else hint_of(found)
-            if folder and not isinstance(found, Broken):
-                with atomic(folder / key[:2] / key, durable=False) as partial:
-                    partial.write_text(json.dumps(hints[key]), encoding="utf-8")
+            if not isinstance(found, Broken):
+                cache.put(key, hint_of(found))
     log_counts(remarks)
     return [
         replace(hint, id=record.id)
@@ -63,18 +57,3 @@ def with_hints(explainer: Explainer, records: Sequence[Record], skip_invalid: bo
         else replace(as_dialogue(record), hint=hint)
         for record, key in zip(records, keys, strict=True)
     ]
-
-
-def _key(record: Record) -> str:
-    if isinstance(record, Post):
-        picture = record.picture.tobytes().hex() if record.picture else record.image and file_digest(record.image)
-        return digest([record.text, picture])
-    media = [path and file_digest(path) for path in (record.audio, record.video)]
-    return digest([record.turns, media, record.start, record.end, record.end and record.group])
-
-
-def _cached(folder: Path | None, key: str) -> str | None:
-    try:
-        return json.loads((folder / key[:2] / key).read_text(encoding="utf-8")) if folder else None
-    except (OSError, ValueError):
-        return None

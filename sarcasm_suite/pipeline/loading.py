@@ -1,5 +1,6 @@
 """A stored model, ready to predict."""
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack, overload
@@ -12,8 +13,9 @@ from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.moses import MOSES, Explainer
 from sarcasm_suite.msti import MSTI, Identifier
 from sarcasm_suite.pipeline.hints import warn_if_other, with_hints
+from sarcasm_suite.pipeline.llm import LLMExplainer
 from sarcasm_suite.storage.runs import Run
-from sarcasm_suite.storage.sources import is_name, locate_model
+from sarcasm_suite.storage.sources import LLM_SCHEME, is_llm, is_name, locate_model
 
 EXPLAINERS = ("moses", "msti")
 
@@ -26,6 +28,8 @@ class Loading(TypedDict, total=False):
     explainer: AnyPath | None
     trust_code: bool
     allow_gtts: bool
+    decoding: Mapping[str, Any] | None
+    llm: Mapping[str, Any] | None
 
 
 @overload
@@ -51,14 +55,17 @@ def load(
     kinds: tuple[str, ...] | None = None,
     trust_code: bool = False,
     allow_gtts: bool = False,
-) -> Predictor[Any]:
+    decoding: Mapping[str, Any] | None = None,
+    llm: Mapping[str, Any] | None = None,
+) -> Any:
     """Open a trained model as an ``Explainer``, an ``Identifier`` or a ``Classifier``.
 
     Example:
         >>> ss.load("explain-en").explain("Asha: I cooked tonight.\\nRavi: Wonderful, I had missed the fire brigade.")
 
     Args:
-        source: A run folder, its ``model/``, a ``.ckpt``, a starter's name, or ``hf://owner/name[@revision]``.
+        source: A run folder, its ``model/``, a ``.ckpt``, a starter's name, ``hf://owner/name[@revision]``, or
+            ``llm:MODEL``.
         device: ``auto`` takes a GPU if there is one.
         precision: ``32``, ``bf16``, or for MOSES on a CPU, ``int8``.
         batch_size: Records that go through the network at a time.
@@ -67,18 +74,28 @@ def load(
         kinds: Refuse a model of any other kind. With one, a type checker knows which predictor this is.
         trust_code: Import a class that the model names from outside this package.
         allow_gtts: Let a model that was trained with gTTS send new words to Google.
+        decoding: Changes to how explanations are searched for, as in ``{"beams": 1}``.
+        llm: For ``llm:MODEL``, or a classifier that reads one: the ``url`` and other arguments of ``LLMExplainer``.
     """
-    module = open_module(source, access := Access(features, trust_code, allow_gtts), kinds)
+    if is_llm(source) and "moses" in (kinds or EXPLAINERS):
+        if decoding:
+            raise SarcasmError("An LLM's server does its own decoding. --llm-max-tokens limits its length.")
+        return LLMExplainer(str(source).removeprefix(LLM_SCHEME), **{"url": "", **(llm or {})})
+    module = open_module(source, access := Access(features, trust_code, allow_gtts, llm), kinds)
+    its_own = {"decoding": decoding} if decoding and isinstance(module, MOSES) else {}
+    if decoding and not (its_own or explainer or getattr(module.spec, "explainer", None)):
+        raise SarcasmError(f"--decoding is for explanations, and {source} writes none.")
     if module.spec.sample:
         log.warning(f"{source} was trained on the bundled, made-up sample, so it knows little else.")
-    predictor = module.predictor(device=device, precision=precision, batch_size=batch_size)
+    predictor = module.predictor(device=device, precision=precision, batch_size=batch_size, **its_own)
     predictor.source = path = locate_model(source).absolute()
     if isinstance(predictor, Classifier) and (explainer or module.spec.explainer):
 
         @cache
         def its_explainer() -> Predictor[Any]:
             where = explainer or _recorded_explainer(module.spec.explainer["path"], path)
-            warn_if_other(predictor, found := load(where, device=device, kinds=EXPLAINERS, **vars(access)))
+            found = load(where, device=device, kinds=EXPLAINERS, decoding=decoding, **vars(access))
+            warn_if_other(predictor, found)
             return found
 
         predictor.hinter = lambda records: with_hints(its_explainer(), records, skip_invalid=True)

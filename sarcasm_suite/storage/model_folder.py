@@ -12,12 +12,11 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from sarcasm_suite import __version__
-from sarcasm_suite._utils.files import flush, partial_name, read_versioned
+from sarcasm_suite._utils.files import MODEL_FILES, flush, partial_name, read_versioned
 from sarcasm_suite.errors import SarcasmError, some
 
 FORMAT_VERSION = 2
 MANIFEST, WEIGHTS, TOKENIZER = "model.json", "model.safetensors", "tokenizer.json"
-FILES = (MANIFEST, WEIGHTS, TOKENIZER, "video_encoder.safetensors", "proposer.safetensors")
 CHECKPOINT_KEY = "sarcasm_suite"  # under which a Lightning checkpoint has its version and kind
 
 
@@ -106,7 +105,7 @@ def _swap(staging: Path, folder: Path, fixed: list[str]) -> None:
             (staging / name).replace(folder / name)
     else:
         folder = folder.resolve()
-        previous, ours = partial_name(folder).with_suffix(".previous"), [*FILES, *fixed]
+        previous, ours = partial_name(folder).with_suffix(".previous"), [*MODEL_FILES, *fixed]
         shutil.copytree(folder, staging, dirs_exist_ok=True, ignore=lambda at, _: ours if Path(at) == folder else [])
         folder.rename(previous)
         staging.rename(folder)

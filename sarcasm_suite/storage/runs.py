@@ -12,21 +12,14 @@ from typing import Any
 import yaml
 from filelock import FileLock, Timeout
 
-from sarcasm_suite._utils.files import read_versioned, replace_file, write_json
+from sarcasm_suite._utils.files import MODEL_FILES, read_versioned, replace_file, write_json
 from sarcasm_suite.errors import SarcasmError
 
 FORMAT_VERSION = 1
 
 _WRITTEN = (
-    *(
-        "config.yaml",
-        "last.ckpt",
-        "logs/version_*/metrics.csv",
-        "logs/**/hparams.yaml",
-        "logs/**/events.out.tfevents.*",
-    ),
-    *("model/model.json", "model/model.safetensors", "model/tokenizer.json", "model/video_encoder.safetensors"),
-    "model/proposer.safetensors",
+    *("config.yaml", "last.ckpt", "logs/version_*/metrics.csv", "logs/**/hparams.yaml", "logs/**/*.tfevents.*"),
+    *(f"model/{name}" for name in MODEL_FILES),
 )
 _TESTED = ("metrics.json", "predictions.jsonl")
 

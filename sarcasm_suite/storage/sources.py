@@ -16,6 +16,8 @@ from sarcasm_suite.storage import model_folder
 from sarcasm_suite.storage.model_folder import MANIFEST, WEIGHTS
 from sarcasm_suite.storage.runs import Run
 
+LLM_SCHEME = "llm:"
+
 
 class Stored(NamedTuple):
     """A stored model, not yet built. ``name`` is its family or its class, and only a checkpoint has ``state``."""
@@ -30,8 +32,13 @@ class Stored(NamedTuple):
 
 
 def is_name(source: AnyPath) -> bool:
-    """Whether ``source`` is a starter's name or an address on the hub. A path that exists wins."""
-    return (str(source) in STARTERS.values() or str(source).startswith(HUB_SCHEME)) and not Path(source).exists()
+    """Whether ``source`` is a starter's name, an address on the hub or an LLM. A path that exists wins."""
+    named = str(source) in STARTERS.values() or str(source).startswith((HUB_SCHEME, LLM_SCHEME))
+    return named and not Path(source).exists()
+
+
+def is_llm(source: AnyPath) -> bool:
+    return str(source).startswith(LLM_SCHEME) and is_name(source)
 
 
 def reference(source: AnyPath) -> str:
@@ -41,6 +48,8 @@ def reference(source: AnyPath) -> str:
 
 def locate_model(source: AnyPath) -> Path:
     """The model folder or checkpoint file that ``source`` stands for."""
+    if is_llm(source):
+        raise SarcasmError(f"{source} can only explain. To score it, use `sarcasm predict`, then `sarcasm score`.")
     if is_name(source):
         return download_model(str(source)) if str(source).startswith(HUB_SCHEME) else starters.FOLDER / source
     path = Path(source).expanduser()

@@ -13,7 +13,7 @@ from sarcasm_suite.metrics.explanations import rouge
 from sarcasm_suite.pipeline.hints import with_hints
 from sarcasm_suite.pipeline.loading import EXPLAINERS, load
 from sarcasm_suite.storage.runs import Run
-from sarcasm_suite.storage.sources import describe_model, fingerprint, reference
+from sarcasm_suite.storage.sources import describe_model, fingerprint, is_llm, reference
 
 
 def add_explanations(
@@ -22,20 +22,22 @@ def add_explanations(
     """Give the data a hint wherever the model reads one, and return what the run should record of the explainer."""
     if source is None or model.options.explanations == "none":
         return {}
-    stored = describe_model(source, EXPLAINERS)
-    if stored.family == "msti":
+    stored = None if is_llm(source) else describe_model(source, EXPLAINERS)
+    if stored and stored.family == "msti":
         posts = PostDataModule(data.root, val_share=data.val_share, seed=data.seed)
         posts.reader = replace(data.reader, kind="posts")
         splits = posts.splits
     else:
         splits = data.splits
     model.class_counts(data)  # fails now, not after minutes of explaining
-    explainer = load(source, **options)
+    explainer: Any = load(source, **options)
     for split, records in splits.items():
         labelled = model.gold(records) if split in ("train", "val") and model.reads_hints(split == "train") else []
         hinted = {each.id: each for each in with_hints(explainer, labelled, data.reader.skip_invalid)}
         merged = (hinted.get(record.id, record) for record in data.splits[split])
         data.splits[split] = [each for each in merged if isinstance(each, Dialogue)]
+    if stored is None:
+        return {"path": source, "kind": "llm", "fingerprint": explainer.fingerprint}
     described = {"path": reference(source), "kind": stored.family, "fingerprint": fingerprint(stored.path)}
     return described | _recitation(explainer, data)
 

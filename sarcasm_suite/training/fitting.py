@@ -137,7 +137,7 @@ def _prepare(
         findings["explainer"] = explainer
         model.spec.explainer = model.spec.explainer or explainer
         if model.spec.explainer["fingerprint"] != explainer["fingerprint"]:
-            raise SarcasmError("--resume needs the same explainer, but its weights have changed.")
+            raise SarcasmError("--resume needs the same explainer, but its weights or prompt have changed.")
     return model, data, findings
 
 

@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -240,3 +241,27 @@ def test_a_probe_classifies_before_any_weight_has_learnt(backbones, words):
     model = ss.AffectClassifier(backbones["roberta"], probe=40, lr=1e-12, pretrained_lr=1e-12)
     helpers.trainer(max_steps=1, limit_val_batches=0).fit(model, datamodule=ss.DialogueDataModule.from_records(records))
     assert all(each.scores["sarcasm"][str(n)] > 0.9 for n, each in enumerate(model.predictor().predict(words)))
+
+
+@pytest.mark.parametrize("modality", ["audio", "video"])
+def test_a_label_that_only_the_clip_holds_is_learnt_only_with_it(backbones, tmp_path, modality, caplog):
+    rng, records = np.random.default_rng(0), []
+    for n in range(130):
+        np.save(clip := tmp_path / f"{n}.npy", rng.normal(2 * (n % 2), 0.5, size=(rng.integers(3, 9), 5)))
+        fields = {"split": "train" if n < 100 else "val", "labels": {"sarcasm": n % 2}, modality: clip}
+        records.append(ss.Dialogue([("Asha", "Lovely")], **fields))
+
+    def accuracy(modalities):
+        torch.manual_seed(0)
+        options = {"fusion_layer": 0, "modality_width": 8, "lr": 5e-3, "pretrained_lr": 1e-3}
+        model = ss.AffectClassifier(backbones["roberta"], modalities=modalities, **options)
+        data = ss.DialogueDataModule.from_records(records, batch_size=10)
+        helpers.trainer(max_epochs=6, check_val_every_n_epoch=6).fit(model, datamodule=data)
+        model.save("saved")
+        return np.mean(
+            [each.labels == each.extra["gold"]["labels"] for each in ss.load("saved").predict(records[100:])]
+        )
+
+    assert accuracy([modality]) == 1 and "the media" not in caplog.text
+    assert accuracy([]) == 0.5 and "doesn't use the media of 100 training" in caplog.text
+    assert "whose media this model ignores, as it was trained without any: 30" in caplog.text

@@ -45,6 +45,7 @@ def test_every_recipe_trains(cli, tiny, kind, name):
     if (kind, name) == ("moses", "paper") and not shutil.which("espeak-ng"):
         pytest.skip("needs espeak-ng")
     short = {"trainer__limit_train_batches": 1, "data__num_workers": 0, "model__architecture": "{}"}
+    short |= {"model__modalities": "[]", "model__rnn_width": 8} if name in ("rnn", "pgn") else {}
     short |= {"model__width": "null"} if name == "region-transformer" else {}
     result = cli("fit", kind, "--config", name, *tiny(kind, **short), "--out", "run")
     assert result.out.endswith("Run: run\nNext: sarcasm test run\n") and Run(Path("run")).record()["validation"]

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from sarcasm_suite.moses import GIF, MAF, MCA2, Modality, Spotlight
-from sarcasm_suite.moses.fusion import FUSIONS
 from sarcasm_suite.nn.blocks import align
+from sarcasm_suite.nn.fusions import FUSIONS
 
 WIDTH, WIDTHS, LENGTHS = 6, {"audio": 3, "video": 4}, (5, 3)
 MASK = torch.arange(5) < torch.tensor(LENGTHS)[:, None]

@@ -9,9 +9,9 @@ from transformers.modeling_outputs import BaseModelOutput
 import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.moses import MAF, decoding
-from sarcasm_suite.moses.decoder_step import DecoderStep
 from sarcasm_suite.moses.decoding import most_agreed
-from sarcasm_suite.moses.fusion import FUSIONS
+from sarcasm_suite.moses.generators.bart import DecoderStep
+from sarcasm_suite.nn.fusions import FUSIONS
 from sarcasm_suite.nn.linear import FastLinears
 
 needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
@@ -144,8 +144,9 @@ def test_samples_follow_the_model_s_chances_and_don_t_depend_on_their_batch(buil
     def step(rows):
         return DecoderStep(network.bart, encoded[rows], mask[rows], FastLinears("32"))
 
-    found = decoding.sample(step(slice(None)), network.prompt, 40, 6)
-    assert found[2:3] == decoding.sample(step([2]), network.prompt, 40, 6)
+    search = decoding.Search(1, 6, 0, 1.0, consensus=40)
+    found = decoding.sample(step(slice(None)), network.prompt, search)
+    assert found[2:3] == decoding.sample(step([2]), network.prompt, search)
     chances = step(slice(None)).start(network.prompt)[:, [7, 8]].softmax(1)[:, 0]
     for own, chance in zip(found, chances.tolist(), strict=True):
         assert len(own) == 40 and len(set(map(len, own))) > 1

@@ -24,7 +24,7 @@ class DecoderStep:
         self.bart, self.decoder, self.linear = bart, bart.get_decoder(), linears
         self.heads, self.norm_first = bart.config.decoder_attention_heads, FAMILIES[bart.config.model_type]
         self.owners = self.live = torch.arange(len(mask), device=mask.device)
-        self.mask = mask[:, None, None]
+        self.mask, self.end = mask[:, None, None], bart.config.eos_token_id
         self.source = [  # keys and values: [live dialogue, head, token, ·]
             [self._split(linears(projection, encoded)) for projection in (attention.k_proj, attention.v_proj)]
             for attention in (layer.encoder_attn for layer in self.decoder.layers)

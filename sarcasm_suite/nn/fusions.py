@@ -1,4 +1,4 @@
-"""The ways of fusing audio and video into the text: the rows of the paper's table 3.
+"""The ways of fusing audio and video into the text: the rows of the MOSES paper's table 3.
 
 Every fusion, ours or a user's, is an ``nn.Module`` with this signature::
 
@@ -20,6 +20,8 @@ from torch import Tensor, nn
 from sarcasm_suite._utils.classes import class_path, import_class
 from sarcasm_suite.errors import unknown
 from sarcasm_suite.nn.blocks import GIF, MCA2, NEARLY_SHUT, Gate, attend
+
+_KNOWN_IN = (__name__, "sarcasm_suite.moses", "sarcasm_suite.moses.fusion")
 
 
 class Modality(NamedTuple):
@@ -165,7 +167,7 @@ def fusion_name(fusion: str | nn.Module) -> str:
     if isinstance(fusion, nn.Module):
         fusion = class_path(type(fusion))
     for name, ours in FUSIONS.items():
-        if fusion in (name, f"{__name__}.{ours.__name__}", f"{__package__}.{ours.__name__}"):
+        if fusion in (name, *(f"{module}.{ours.__name__}" for module in _KNOWN_IN)):
             return name
     if not re.fullmatch(r"\w+(\.\w+)+", fusion):
         raise unknown("fusion", fusion, FUSIONS)

@@ -1,0 +1,4 @@
+# The MOSES paper's pointer-generator baseline.
+extends: rnn
+model:
+  generator: pgn

@@ -1,0 +1,1 @@
+"""What writes explanations: one file for each kind of network."""

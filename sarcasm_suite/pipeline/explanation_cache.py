@@ -1,0 +1,38 @@
+"""Generated explanations on disk, by their explainer and their input."""
+
+import json
+from pathlib import Path
+
+from sarcasm_suite._utils.files import atomic, cache_home, digest, file_digest
+from sarcasm_suite.data import Post, Record
+
+FORMAT_VERSION = 1
+
+
+class ExplanationCache:
+    """An explainer without an ``identity`` keeps nothing."""
+
+    def __init__(self, identity: str | None) -> None:
+        self.folder = cache_home() / f"explanations-v{FORMAT_VERSION}" / identity if identity else None
+
+    @staticmethod
+    def key(record: Record) -> str:
+        if isinstance(record, Post):
+            picture = record.picture.tobytes().hex() if record.picture else record.image and file_digest(record.image)
+            return digest([record.text, picture])
+        media = [path and file_digest(path) for path in (record.audio, record.video)]
+        return digest([record.turns, media, record.start, record.end, record.end and record.group])
+
+    def get(self, key: str) -> str | None:
+        try:
+            return json.loads(path.read_text(encoding="utf-8")) if (path := self._path(key)) else None
+        except (OSError, ValueError):
+            return None
+
+    def put(self, key: str, text: str) -> None:
+        if path := self._path(key):
+            with atomic(path, durable=False) as partial:
+                partial.write_text(json.dumps(text), encoding="utf-8")
+
+    def _path(self, key: str) -> Path | None:
+        return self.folder and self.folder / key[:2] / key
