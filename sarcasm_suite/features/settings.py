@@ -24,7 +24,7 @@ class FeatureSettings:
             its name on the hub, such as openai/whisper-base.
         audio_fps: Audio frames a second.
         max_audio_frames: A longer clip is pooled to this many frames.
-        video_encoder: A timm model or a DINOv2, which see single frames; or r3d_18, mc3_18 or r2plus1d_18, which see 16.
+        video_encoder: A timm model or a DINOv2, for single frames; or r3d_18, mc3_18 or r2plus1d_18, for 16.
         video_pretrained: Whether that model has its pretrained weights. Random ones serve for tests.
         video_size: The side, in pixels, to which frames are scaled.
         video_fps: Video frames a second.
