@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,7 +25,7 @@ def add_arguments(parser: Parser) -> None:
     for name in ("image", "audio", "video"):
         parser.add_argument(f"--{name}", metavar="FILE", help="goes with --text")
     parser.add_argument("--split", help="only this split of INPUT")
-    parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv, .xlsx or .parquet")
+    parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv, .xlsx, .parquet, .srt or .vtt")
     parser.add_argument("--report", metavar="FILE.html", help="also write the results as a page")
     parser.add_reading()
     parser.add_loading()
@@ -45,17 +45,19 @@ class About(NamedTuple):
     title: str
     models: Mapping[str, str]
     warnings: Sequence[str]
+    media: Path | None = None
 
 
-def run(args: argparse.Namespace, model: Any, tasks: tuple[str, ...], about: About) -> None:
-    """Give the input to a predictor or a pipeline, and deliver its results."""
-    with _batches(args, model, tasks) as batches:
+def run(args: argparse.Namespace, model: Any, tasks: tuple[str, ...], about: About, episode: Any = None) -> None:
+    """Give the input, or the episode that was read from it, to a predictor or a pipeline, and deliver its results."""
+    with nullcontext([[episode]]) if episode else _batches(args, model, tasks) as batches:
         for batch in batches:
             results = model.stream(batch, args.skip_invalid)
+            results = track(results, "Predicting", len(episode.turns)) if episode and args.out else results
             if args.report:
                 from sarcasm_suite.report.pages import prediction_report
 
-                with prediction_report(Path(args.report), about.title, "", about.models, about.warnings) as add:
+                with prediction_report(Path(args.report), about.title, "", *about[1:]) as add:
                     _output.emit(map(add, results), args.out)
             else:
                 _output.emit(results, args.out)

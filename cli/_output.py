@@ -84,4 +84,7 @@ def _cells(record: Record | Broken) -> dict[str, str]:
     spans = targets_of(record)
     targets = "" if spans is None else "\n".join(span.text for span in spans) or "(none)"
     shown = {"dialogue": record.transcript, "explanation": explanation, "targets": targets, "labels": labels}
+    if record.start is not None and "dialogue_id" in record.extra:  # the turns before it are the rows above
+        minutes, seconds = divmod(int(record.start), 60)
+        shown = {"time": f"{minutes}:{seconds:02}"} | shown | {"dialogue": str(record.turns[-1])}
     return {"id": record.id, **shown}

@@ -1,13 +1,13 @@
 """``sarcasm data`` and its subcommands."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from sarcasm_suite._utils.files import new_folder
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
-from sarcasm_suite.data import Record, by_split, make_splits, write
+from sarcasm_suite.data import Record, by_split, write
 from sarcasm_suite.data.readers.detect import split_named
 from sarcasm_suite.errors import SarcasmError, some, unknown
 
@@ -96,16 +96,25 @@ def _show_check(found: dict[str, Any]) -> None:
 
 
 def _split(argv: Sequence[str]) -> None:
-    """Make seeded splits that keep each group (episode, show) together."""
+    """Make seeded splits or folds that keep each group (episode, show) together."""
+    from sarcasm_suite.data.protocols import Protocol
+
     parser = _parser("split", "data/wits --out data/wits-by-episode")
     parser.add_argument("--out", required=True, metavar="DIR", help="a new data set folder")
     parser.add_argument("--val", type=float, default=0.1, metavar="SHARE", help="default: 0.1")
     parser.add_argument("--test", type=float, default=0.1, metavar="SHARE", help="default: 0.1")
+    parser.add_argument("--folds", metavar="K", help="write DIR/fold-1 and so on; or a JSON file of their test ids")
+    parser.add_argument("--hold-out", action="append", default=[], metavar="FIELD=VALUE", help="the test split")
+    parser.add_argument("--group-by", default="group", metavar="FIELD", help="what stays together, such as speaker")
     parser.add_argument("--no-groups", action="store_true", help="split record by record")
+    parser.add_argument("--stratify", metavar="TASK", help="give each split its share of this label's classes")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     args = parser.parse(argv)
-    shares = {"train": 1 - args.val - args.test, "val": args.val, "test": args.test}
-    _write_splits(make_splits(reader(args).read(args.data), shares, args.seed, not args.no_groups), Path(args.out))
+    number = int(args.folds) if args.folds and args.folds.lstrip("-").isdecimal() else args.folds
+    options = {name: getattr(args, name) for name in ("hold_out", "stratify", "val", "test", "seed")}
+    protocol = Protocol(number, group_by=None if args.no_groups else args.group_by, **options)
+    folds, out = protocol.divide(reader(args).read(args.data)), Path(args.out)
+    _write_splits({out / f"fold-{n}" if args.folds else out: fold for n, fold in enumerate(folds, 1)})
 
 
 def _build_affect(argv: Sequence[str]) -> None:
@@ -116,17 +125,19 @@ def _build_affect(argv: Sequence[str]) -> None:
     parser.add_argument("--out", required=True, metavar="DIR", help="a new data set folder")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     args = parser.parse(argv)
-    _write_splits(build_sarcasm_set(reader(args, "dialogues").read(args.data), args.seed), Path(args.out))
+    _write_splits({Path(args.out): build_sarcasm_set(reader(args, "dialogues").read(args.data), args.seed)})
 
 
-def _write_splits(records: Sequence[Record], folder: Path) -> None:
-    if folder.is_dir() and (rivals := [path.name for path in folder.iterdir() if path.is_file() and split_named(path)]):
-        raise SarcasmError(f"{folder} exists and already has splits ({some(rivals)}). Choose another.")
-    splits = by_split(records)
-    with new_folder(folder, among_others=True) as staging:
-        for split, own in splits.items():
-            write(own, staging / f"{split}.jsonl")
-    _output.say(f"{folder}: {', '.join(f'{len(own):,} {split}' for split, own in splits.items())}")
+def _write_splits(sets: Mapping[Path, Sequence[Record]]) -> None:
+    for folder in filter(Path.is_dir, sets):
+        if rivals := [path.name for path in folder.iterdir() if path.is_file() and split_named(path)]:
+            raise SarcasmError(f"{folder} exists and already has splits ({some(rivals)}). Choose another.")
+    for folder, records in sets.items():
+        splits = by_split(records)
+        with new_folder(folder, among_others=True) as staging:
+            for split, own in splits.items():
+                write(own, staging / f"{split}.jsonl")
+        _output.say(f"{folder}: {', '.join(f'{len(own):,} {split}' for split, own in splits.items())}")
 
 
 _COMMANDS: dict[str, Callable[[Sequence[str]], None]] = {

@@ -1,12 +1,15 @@
 """``sarcasm explain-and-classify``."""
 
+import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from sarcasm_suite._utils.notices import listening
 from sarcasm_suite.cli import _input, _pipeline
-from sarcasm_suite.cli._arguments import Parser
-from sarcasm_suite.data.readers.detect import is_one_conversation
+from sarcasm_suite.cli._arguments import Parser, check_outputs
+from sarcasm_suite.data.readers.detect import is_media, is_one_conversation
+from sarcasm_suite.errors import SarcasmError
 
 
 def main(argv: Sequence[str]) -> None:
@@ -20,20 +23,36 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument(
         "--turns",
         choices=["last", "each"],
-        help="which turns to look at (default: last; each in subtitles or WhatsApp)",
+        help="which turns to look at (default: last; each in a video, subtitles or WhatsApp)",
     )
     parser.add_argument("--speaker", metavar="NAME", help="only this speaker's turns")
     parser.add_argument("--only-sarcastic", action="store_true", help="leave out what is judged sincere")
+    parser.add_argument("--subtitles", metavar="FILE", help="those of a video given as INPUT")
+    parser.add_argument("--speech-model", metavar="NAME", help="the Whisper that transcribes a video without any")
     _input.add_arguments(parser)
     args = parser.parse(argv)
     _input.check(args)
 
-    turns = args.turns or ("each" if args.input and is_one_conversation(Path(args.input), args.encoding) else "last")
+    path = Path(args.input or "")
+    if (args.subtitles or args.speech_model) and not is_media(path):
+        raise SarcasmError(f"--subtitles and --speech-model go with a video or a recording, and {path} is none.")
+    check_outputs(args.out, args.report, args.subtitles)
+    turns = args.turns or ("each" if is_media(path) or is_one_conversation(path, args.encoding) else "last")
     with listening() as warnings:
+        episode = _episode(path, args) if is_media(path) else None
         pipeline, models = _pipeline.open_pipeline(
             args, turns=turns, speaker=args.speaker, only_sarcastic=args.only_sarcastic
         )
         if pipeline.explainer:
             pipeline.explainer.details = bool(args.report)
         title = f"Sarcasm in {Path(args.input).name}" if args.input not in (None, "-") else "Explanations and labels"
-        _input.run(args, pipeline, pipeline.tasks, _input.About(title, models, warnings))
+        _input.run(args, pipeline, pipeline.tasks, _input.About(title, models, warnings, episode and path), episode)
+
+
+def _episode(path: Path, args: argparse.Namespace) -> Any:
+    from sarcasm_suite.pipeline.episodes import read_episode, subtitles_beside
+
+    if not args.subtitles and not args.speech_model:
+        check_outputs(args.out, args.report, subtitles_beside(path))
+    options = {"encoding": args.encoding, "cache": args.features, "device": args.device}
+    return read_episode(path, args.subtitles, args.speech_model, **options)

@@ -15,6 +15,7 @@ def main(argv: Sequence[str]) -> None:
     parser = Parser("features", "data/mustard", "Compute the features that `fit` and `predict` would.", _SETTINGS)
     parser.add_argument("data", metavar="DATA", help="dialogues: a file or a data set folder")
     parser.add_argument("--out", metavar="DIR", help="the cache; give the same to fit as --data.features")
+    parser.add_argument("--export", metavar="DIR", help="also write audio.npz and video.npz, keyed by id")
     parser.add_argument("--config", action="append", default=[], metavar="NAME", help="a MOSES recipe or YAML file")
     parser.add_argument("--import", dest="imported", metavar="DIR", help="convert the published WITS features")
     parser.add_argument("--trust-pickle", action="store_true", help="agree that opening those can run any code")
@@ -31,6 +32,7 @@ def main(argv: Sequence[str]) -> None:
         return
 
     from sarcasm_suite.data import refuse
+    from sarcasm_suite.features.export import export_features
     from sarcasm_suite.features.settings import FeatureSettings
     from sarcasm_suite.features.store import FeatureStore
     from sarcasm_suite.features.survey import obtainable, survey
@@ -47,4 +49,8 @@ def main(argv: Sequence[str]) -> None:
     for name in wanted:
         origin = f" ({found.origins[name]})" if name in found.origins else ""
         _output.say(f"{name}: {found.coverage[name]:,} of {len(dialogues):,} dialogues{origin}")
+    if args.export:
+        broken = {(each.split, each.id) for each in found.broken}
+        sound = [each for each in dialogues if (each.split, each.id) not in broken]
+        export_features(store, sound, found.origins, Path(args.export))
     _output.say(f"Computed {store.computed:,} new items. Cache: {store.pronouncer.shelf.root}")

@@ -8,7 +8,7 @@ from sarcasm_suite.cli._arguments import Parser, access, reading_flags
 from sarcasm_suite.errors import SarcasmError
 
 _SHIPPED = """\
-shipped studies: moses-table2, moses-table3, moses-table7, msti-table5, msti-table7
+shipped studies: moses-table2, moses-table3, moses-table7, msti-table5, msti-table7, mustard
 Any option of `sarcasm fit`, such as --data.root or --trainer.max_epochs, applies to every run."""
 
 

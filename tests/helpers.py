@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from fractions import Fraction
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -177,6 +178,35 @@ def make_posts(folder, total=16):
             record |= {"image": f"{n}.jpg", "boxes": [{"box": box}] if n % 4 != 2 else []}
         records.append(record)
     return write_lines(folder / "posts.jsonl", records)
+
+
+def write_film(path, shown, heard, codec="mpeg4", layout="stereo"):
+    """A frame at each time ``shown``, ten times as bright as its second. Second n of ``heard`` is 100(n + 1) Hz."""
+    import av
+
+    with av.open(path, "w") as container:
+        if len(shown):
+            picture = container.add_stream(
+                codec,
+                25,
+                width=32,
+                height=32,
+                options={"g": "125", "sc_threshold": "0" if codec == "libx264" else "999999999"},
+            )
+        if len(heard):
+            sound = container.add_stream("aac" if path.endswith("mp4") else "ac3", 48_000, layout=layout)
+        for time in shown:
+            frame = av.VideoFrame.from_ndarray(np.full((32, 32, 3), min(int(time + 1e-6) * 10, 255), np.uint8))
+            frame.pts, frame.time_base = round(time * 25), Fraction(1, 25)
+            container.mux(picture.encode(frame))
+        for second in heard:
+            tone = 0.3 * np.sin(2 * np.pi * (second + 1) * np.arange(48_000) / 480, dtype="f")
+            frame = av.AudioFrame.from_ndarray(np.tile(tone, (sound.channels, 1)), "fltp", sound.layout.name)
+            frame.pts, frame.time_base, frame.sample_rate = second * 48_000, Fraction(1, 48_000), 48_000
+            container.mux(sound.encode(frame))
+        for stream in container.streams:
+            container.mux(stream.encode(None))
+    return Path(path)
 
 
 def run_command(*words, **options):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from sarcasm_suite.data import Dialogue, Label
+from sarcasm_suite.data import Dialogue, Label, values
 from sarcasm_suite.nn import Fitted, Tokenizer, fit_dialogue, padded
 from sarcasm_suite.nn.signals import Clips, Signals, Source, Spoken, wordless
 
@@ -16,7 +16,7 @@ class LabelBatch(NamedTuple):
     ids: Tensor  # [batch, token]
     mask: Tensor  # [batch, token]
     focus: Tensor  # [batch, token]: the last turn's tokens
-    labels: Tensor | None = None  # [batch]
+    labels: Tensor | None = None  # [batch], or [batch, class] where labels are lists
     clips: dict[str, Clips] | None = None
     spoken: Spoken | None = None
 
@@ -37,6 +37,7 @@ class LabelCollator:
     classes: Sequence[Label]
     signals: Signals
     training: bool = False
+    lists: bool = False
 
     def fit(self, dialogue: Dialogue) -> tuple[Fitted, list[int]]:
         """The turns that fit, and the hint's tokens with their separator."""
@@ -53,12 +54,16 @@ class LabelCollator:
 
     def __call__(self, records: list[Dialogue]) -> LabelBatch:
         rows, focus = zip(*map(self._row, records), strict=True)
-        labels = None
-        if self.training:
-            labels = torch.tensor([self.classes.index((record.labels or {})[self.task]) for record in records])
+        labels = torch.tensor(list(map(self._wanted, records))) if self.training else None
         ids, mask = self.tokenizer.batch([[id for id, _ in row] for row in rows])
         signals = self.signals
         return LabelBatch(ids, mask, padded(focus, 0).bool(), labels, signals.clips(records), signals.spoken(rows))
+
+    def _wanted(self, record: Dialogue) -> int | list[float]:
+        label = (record.labels or {})[self.task]
+        return (
+            [float(name in values.classes(label)) for name in self.classes] if self.lists else self.classes.index(label)
+        )
 
     def _row(self, dialogue: Dialogue) -> tuple[Source, list[int]]:
         (fitted, hint), tokenizer = self.fit(dialogue), self.tokenizer

@@ -22,9 +22,10 @@ from sarcasm_suite.core import takes
 from sarcasm_suite.core.multimodal import MultimodalModule
 from sarcasm_suite.data import Dialogue, Label, with_label
 from sarcasm_suite.data.datamodules import RecordDataModule
+from sarcasm_suite.data.values import classes as classes_of
 from sarcasm_suite.data.values import yes_or_no
 from sarcasm_suite.errors import SarcasmError, some, unknown
-from sarcasm_suite.metrics import LabelScores, RecordMetric, Scores
+from sarcasm_suite.metrics import RecordMetric, Scores, label_metric
 from sarcasm_suite.metrics.labels import ordered
 from sarcasm_suite.nn import count_cuts, moved, window
 
@@ -67,7 +68,8 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
         wanted = self.options.classes
         words = {yes_or_no(name): name for name in wanted or (self.classes if self._spec else ())}
         found = [self._in_own_words(with_label(record, self.task), words) for record in records]
-        return [r for r in found if self.task in (r.labels or {}) and (not wanted or r.labels[self.task] in wanted)]
+        found = [each for each in found if self.task in (each.labels or {})]
+        return [each for each in found if not wanted or set(classes_of(each.labels[self.task])) <= set(wanted)]
 
     def _in_own_words(self, record: Any, words: dict[Label, Label]) -> Any:
         """Readers give 0 for a word such as ``not_sarcasm``, which a model may have as its class."""
@@ -79,10 +81,16 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
     def collator(self, training: bool = False) -> LabelCollator:
         tokens = window(self.text, self.options.max_tokens)
         context, hints = self.options.context_turns, self.reads_hints(training)
-        return LabelCollator(self.tokenizer, tokens, context, hints, self.task, self.classes, self.signals, training)
+        return LabelCollator(
+            self.tokenizer, tokens, context, hints, self.task, self.classes, self.signals, training, self.spec.lists
+        )
 
     def loss(self, batch: LabelBatch) -> Tensor:
         assert batch.labels is not None
+        if self.spec.lists:
+            counts = batch.labels.new_tensor(self.spec.class_counts)
+            weights = counts.mean() / counts if self.options.class_weights else None
+            return F.binary_cross_entropy_with_logits(self(batch), batch.labels, weights)
         losses = F.cross_entropy(self(batch), batch.labels, reduction="none")
         if self.options.class_weights:
             counts = losses.new_tensor(self.spec.class_counts)
@@ -93,23 +101,25 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
         predictions = []
         for record, logits in zip(records, outputs, strict=True):
             logits = logits / float(self.network.temperature) + self.network.class_bias.cpu()
-            chances = logits.softmax(0).tolist()
+            chances = (logits.sigmoid() if self.spec.lists else logits.softmax(0)).tolist()
             scores = {str(name): round(chance, 4) for name, chance in zip(self.classes, chances, strict=True)}
-            labels = {self.task: self.classes[logits.argmax()]}
+            likely = [name for name, logit in zip(self.classes, logits, strict=True) if logit > 0]
+            labels = {self.task: likely if self.spec.lists else self.classes[logits.argmax()]}
             predictions.append(replace(record.unannotated(), labels=labels, scores={self.task: scores}))
         return predictions
 
     def metrics(self, gold: Sequence[Dialogue]) -> list[RecordMetric]:
-        return [LabelScores(self.task, [*self.classes, *self._labels(gold)], sync_on_compute=False)]
+        own = [self.classes] if self.spec.lists else self.classes
+        return [label_metric(self.task, [*own, *self._labels(gold)], sync_on_compute=False)]
 
     def headline(self, scores: Scores) -> float:
-        return scores[f"{self.task}_macro_f1"]
+        return scores[f"{self.task}_macro_f1"] or 0.0
 
     def predictor(self, **options: Any) -> Classifier[Self]:
         return Classifier(self, **options)
 
     def on_train_start(self) -> None:
-        if self.options.probe and self._is_untrained:
+        if self.options.probe and self._is_untrained and not self.spec.lists:
             self._probe()
         self._is_untrained = False
 
@@ -125,12 +135,18 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
         if len((labels := torch.cat([batch.labels for batch in batches if batch.labels is not None])).unique()) > 1:
             fit_probe(self.network.output, torch.cat(vectors), labels)
 
-    def _labels(self, records: Sequence[Dialogue]) -> list[Label]:
+    def _labels(self, records: Sequence[Dialogue]) -> list[Any]:
         return [(record.labels or {})[self.task] for record in records]
 
     def _calibrate(self, records: Sequence[Dialogue], outputs: Sequence[Tensor]) -> None:
         labels = self._labels(records)
-        if known := [row for row, each in enumerate(labels) if each in self.classes]:
+        if self.spec.lists:  # each class is a yes-or-no task, and they share the temperature
+            logits = torch.stack(list(outputs)).flatten()
+            wanted = np.array([int(name in classes_of(each)) for each in labels for name in self.classes])
+            temperature, bias = calibrate(F.pad(logits[:, None], (1, 0)).numpy(), wanted, np.zeros(2))
+            self.network.temperature.fill_(temperature)
+            self.network.class_bias.fill_(bias[1] - bias[0])
+        elif known := [row for row, each in enumerate(labels) if each in self.classes]:
             indices = np.array([self.classes.index(labels[row]) for row in known])
             skew = np.log(self.spec.class_counts) * self.options.class_weights  # what the weights took away
             temperature, bias = calibrate(torch.stack(list(outputs))[known].numpy(), indices, skew - skew.mean())
@@ -140,7 +156,7 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
     def class_counts(self, data: RecordDataModule) -> Counter[Label]:
         """How often each class occurs in the training split. Fails if there aren't two."""
         train = data.splits.get("train", [])
-        counts = Counter(self._labels(self.gold(train)))
+        counts = Counter(name for each in self._labels(self.gold(train)) for name in classes_of(each))
         tasks = {task for record in train for task in record.labels or {}}
         if not counts and tasks and self.task not in tasks:
             raise unknown("--model.task", self.task, tasks)
@@ -163,7 +179,11 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
         classes = ordered(counts)
         log.info(f"Classes of {self.task}: {some((f'{name} ({counts[name]:,})' for name in classes), 20)}.")
         modalities = self._find_modalities(self._annotated(data.splits["train"]), text)
-        return AffectSpec(text=text, modalities=modalities, classes=classes, class_counts=[counts[c] for c in classes])
+        lists = any(
+            isinstance(each, list) for own in data.splits.values() for each in self._labels(self._annotated(own))
+        )
+        sizes = [counts[name] for name in classes]
+        return AffectSpec(text=text, modalities=modalities, classes=classes, class_counts=sizes, lists=lists)
 
     def _annotation(self) -> str:
         return f"a label for {self.task}" + (f" among {some(self.options.classes)}" if self.options.classes else "")
@@ -174,7 +194,9 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
                 f"explanations={self.options.explanations} needs generated explanations: pass --explainer RUN, or "
                 "add them with sarcasm_suite.pipeline.with_hints. Gold explanations would give the label away."
             )
-        present = set(self._labels(records))
+        if split == "train" and not self.spec.lists and any(isinstance(each, list) for each in self._labels(records)):
+            raise SarcasmError("This model gives one class, and these labels are lists. Start from it with --init.")
+        present = {name for each in self._labels(records) for name in classes_of(each)}
         if unseen := ordered(present - set(self.classes)):
             if split == "train":
                 raise SarcasmError(f"This model has no class {some(unseen)}. Fine-tune it with `sarcasm fit --init`.")
@@ -194,4 +216,5 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
 
     def _stale(self, source: Self) -> tuple[str, ...]:
         same = self.task == source.task and [*map(yes_or_no, self.classes)] == [*map(yes_or_no, source.classes)]
+        same &= self.spec.lists == source.spec.lists
         return super()._stale(source) + ("output.", "temperature", "class_bias") * (not same)

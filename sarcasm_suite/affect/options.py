@@ -44,4 +44,5 @@ class AffectOptions(MultimodalOptions):
 class AffectSpec(Spec):
     classes: list[Label]
     class_counts: list[int]  # in the training split
+    lists: bool = False  # whether a record has any number of classes
     explainer: dict[str, Any] | None = None  # its path, kind and fingerprint, and how much it recites

@@ -56,6 +56,8 @@ def label_text(record: Record) -> Iterator[str]:
 
 
 def class_name(label: object, classes: Mapping[str, float]) -> str:
+    if isinstance(label, list):
+        return ", ".join(map(str, label)) or "none"
     return {"0": "no", "1": "yes"}.get(str(label), str(label)) if classes.keys() == {"0", "1"} else str(label)
 
 

@@ -1,5 +1,6 @@
 """Columns that a sheet can sort by. They repeat what a record's nested fields say, so reading drops them again."""
 
+import json
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any, TypeVar
@@ -36,6 +37,9 @@ def flat_columns(record: Any) -> dict[str, Any]:
     columns: dict[str, Any] = {f"{task}{_SUFFIX}": probability(record, task) for task in record.scores or {}}
     if (words := target_words(record)) is not None:
         columns["target_words"] = "; ".join(words)
+    for task in (task for task in record.scores or {} if isinstance((record.labels or {}).get(task), list)):
+        del columns[f"{task}{_SUFFIX}"]
+        columns |= {f"{task}_{name}{_SUFFIX}": chance for name, chance in record.scores[task].items()}
     gold = record.extra.get("gold")
     if isinstance(gold, dict) and isinstance(gold.get("labels"), dict):
         columns |= {f"gold_{task}": label for task, label in gold["labels"].items()}
@@ -70,6 +74,7 @@ def without_flat_columns(record: R) -> R:
 
 
 def _same(cell: Any, value: Any) -> bool:
+    value = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
     if isinstance(value, float | int):
         return str(cell).replace(",", ".") in (str(value), f"{value:g}", str(float(value)))
     return (cell or "").strip() == (value or "").strip() if isinstance(cell, str | None) else False

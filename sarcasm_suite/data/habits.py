@@ -63,7 +63,7 @@ class LabelUse:
                 with suppress(ValueError, SarcasmError):  # the reader reports it
                     split = values.split(values.key(entry.fields.get("split")))
                     for task, label in (schema.take_labels(dict(entry.fields)) or {}).items():
-                        found.setdefault((task, file, split), set()).add(label)
+                        found.setdefault((task, file, split), set()).update(values.classes(label))
         return found
 
     @cached_property

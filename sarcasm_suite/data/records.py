@@ -106,7 +106,7 @@ class _Record:
     id: str = ""
     split: str | None = None
     group: str | None = None
-    labels: dict[str, Label] | None = None
+    labels: dict[str, Any] | None = None  # a Label for each task, or a list of them
     scores: dict[str, dict[str, float]] | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     # For a model's input, what its table called each field, so that a table of results can have those columns.

@@ -83,14 +83,23 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
     return without_flat_columns(Dialogue(turns, start=start, end=end, extra=rest, **common))
 
 
-def take_labels(rest: dict[str, Any]) -> dict[str, Label] | None:
+def parse_label(value: Any, field: str = "a label") -> Label | list[Label]:
+    """One class, or a list of them, also as a cell holds one: in JSON, or as pandas prints it."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        value = ("'" in value and values.quoted_names(value)) or structured(value)
+    if isinstance(value, list):
+        return list(dict.fromkeys(values.label(each, field) for each in value))
+    return values.label(value, field)
+
+
+def take_labels(rest: dict[str, Any]) -> dict[str, Any] | None:
     """Remove ``labels`` and every ``labels.<task>`` from the fields, and return them as one mapping."""
     given = _take(rest, "labels", lambda value, _: structured(value))
     if given is not None and not isinstance(given, dict):
         raise ValueError('labels must be an object such as {"sarcasm": 1}')
     flat = {name.removeprefix("labels."): rest.pop(name) for name in list(rest) if name.startswith("labels.")}
     labels = {
-        names.task_name(task): values.label(value, f"the label {task}")
+        names.task_name(task): parse_label(value, f"the label {task}")
         for task, value in ((given or {}) | flat).items()
         if not values.is_blank(value)
     }
@@ -105,9 +114,9 @@ def with_label(record: AnyRecord, task: str) -> AnyRecord:
     """Take a task's label from a field of that name, where a table had it in a column that we don't know."""
     if task not in (record.labels or {}):
         for name, value in record.extra.items():
-            if names.squash(name) == names.squash(task) and isinstance(value, str | int | float):
+            if names.squash(name) == names.squash(task) and isinstance(value, str | int | float | list):
                 extra = {other: each for other, each in record.extra.items() if other != name}
-                found = {} if values.is_blank(value) else {task: values.label(value)}
+                found = {} if values.is_blank(value) else {task: parse_label(value)}
                 return replace(record, labels=((record.labels or {}) | found) or None, extra=extra)
     return record
 

@@ -56,6 +56,11 @@ def make_splits(
         name = min(open_to, key=lambda name: (sizes[name] + len(group) / 2) / shares[name])
         sizes[name] += len(group)
         chosen |= dict.fromkeys(group, name)
-    uses = Counter(record.id for record in records)  # an id need be unique only within its old split
-    ids = [f"{each.split}-{each.id}" if each.id and uses[each.id] > 1 else each.id for each in records]
+    ids = distinct_ids(records)
     return [replace(record, id=ids[index], split=chosen[index]) for index, record in enumerate(records)]
+
+
+def distinct_ids(records: Sequence[AnyRecord]) -> list[str]:
+    """An id need be unique only within its split, so a repeated one gains the split's name."""
+    uses = Counter(record.id for record in records)
+    return [f"{each.split}-{each.id}" if each.id and uses[each.id] > 1 else each.id for each in records]

@@ -53,8 +53,12 @@ def key(value: Any) -> str:
 def speaker(value: Any) -> Any:
     """A list of names, also as pandas prints one, is those names."""
     if isinstance(value, str) and _QUOTED_NAMES.fullmatch(value.strip()):
-        value = [name[1:-1] for name in re.findall(_QUOTED, value)]
+        value = quoted_names(value)
     return ", ".join(map(str, value)) if isinstance(value, list) else "" if is_blank(value) else value
+
+
+def quoted_names(cell: str) -> list[str]:
+    return [name[1:-1] for name in re.findall(_QUOTED, cell)] if _QUOTED_NAMES.fullmatch(cell.strip()) else []
 
 
 def number(value: Any, field: str) -> float:
@@ -87,6 +91,11 @@ def label(value: Any, field: str = "a label") -> Label:
     if whole := _WHOLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", word)):
         return int(whole[1])
     return _TRUTH.get(word, word)
+
+
+def classes(given: Any) -> list[Label]:
+    """Those that a label names: itself, or the items of a list."""
+    return given if isinstance(given, list) else [] if given is None else [given]
 
 
 def yes_or_no(name: Label) -> Label:

@@ -1,4 +1,4 @@
-"""Records to JSON Lines, JSON, CSV, TSV, xlsx or Parquet. A file is complete or absent."""
+"""Records to JSON Lines, JSON, CSV, TSV, xlsx, Parquet or subtitles. A file is complete or absent."""
 
 import csv
 import json
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from sarcasm_suite._utils.files import atomic, check_not_stored
+from sarcasm_suite.data import subtitle_output
 from sarcasm_suite.data.flat_columns import with_columns
 from sarcasm_suite.data.names import is_ours
 from sarcasm_suite.data.problems import Broken
@@ -19,7 +20,7 @@ from sarcasm_suite.data.records import Record, Turn
 from sarcasm_suite.data.turns import parse_turns
 from sarcasm_suite.errors import SarcasmError, unknown
 
-SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
+SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".parquet", *subtitle_output.SUFFIXES)
 
 _XLSX_CELL_CHARACTERS = 32_767
 _PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,10}|-?(0|[1-9][0-9]{0,8})\.(?!0000)[0-9]{0,5}[1-9]")
@@ -46,6 +47,8 @@ def write(records: Iterable[Record | Broken], path: str | os.PathLike[str], *, r
             if suffix in (".csv", ".tsv"):
                 writer = csv.writer(file, delimiter="," if suffix == ".csv" else "\t", quoting=csv.QUOTE_NONNUMERIC)
                 writer.writerows(map(inert, row) for row in _table(rows, typed=False))
+            elif suffix in subtitle_output.SUFFIXES:
+                file.writelines(subtitle_output.subtitle_lines(records, suffix))
             elif suffix == ".json":
                 _write_array(items, file)
             else:
@@ -110,6 +113,7 @@ def _number(cell: Any) -> Any:
 def _row(record: Record | Broken, folder: Path) -> dict[str, Any]:
     """A prediction's row has a ``reviewed`` cell, for whoever checks it."""
     row = with_columns(record, _flatten(record.to_dict(folder)))
+    row = {name: json_line(value) if isinstance(value, list) else value for name, value in row.items()}
     is_prediction = not isinstance(record, Broken) and record.column_names is not None
     return row | {"reviewed": False} if is_prediction and "reviewed" not in row else row
 

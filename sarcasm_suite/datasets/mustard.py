@@ -1,4 +1,4 @@
-"""MUStARD: dialogues from English TV series. ``data.readers.published`` reads its layout."""
+"""MUStARD: dialogues from English TV series. ``data.readers.paper_layouts`` reads its layout."""
 
 from sarcasm_suite.datasets._base import DataSet, github
 
@@ -9,5 +9,6 @@ DATA_SET = DataSet(
     },
     credit="MUStARD (Castro et al., ACL 2019)",
     terms="MIT licence, for the labels",
-    note="Its clips are linked from github.com/soujanyaporia/MUStARD: put them in clips/<id>.mp4 in this folder.",
+    note="Its clips are linked from github.com/soujanyaporia/MUStARD: put them in clips/<id>.mp4 in this folder. "
+    "For the published folds, add that repository's data/split_indices.p.",
 )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from sarcasm_suite.data import Box, Dialogue, Label, Post, Record, bare
+from sarcasm_suite.data import Box, Dialogue, Post, Record, bare, values
 from sarcasm_suite.errors import SarcasmError, unknown
 
 _MOST_CANDIDATE_BOXES = 4000
@@ -104,11 +104,12 @@ def fixed_box(train: Sequence[Post], records: Sequence[Post]) -> list[Post]:
 
 def majority(train: Sequence[Record], records: Sequence[Record]) -> list[Record]:
     """The commonest training class of each task."""
-    counts: dict[str, Counter[Label]] = {}
+    counts: dict[str, Counter[Any]] = {}
     for record in _having(train, "labels"):
         for task, label in record.labels.items():
-            counts.setdefault(task, Counter())[label] += 1
-    labels = {task: counter.most_common(1)[0][0] for task, counter in counts.items()}
+            counts.setdefault(task, Counter())[frozenset(label) if isinstance(label, list) else label] += 1
+    commonest = {task: counter.most_common(1)[0][0] for task, counter in counts.items()}
+    labels = {task: sorted(own, key=str) if isinstance(own, frozenset) else own for task, own in commonest.items()}
     return [replace(record.unannotated(), labels=labels) for record in records]
 
 
@@ -165,14 +166,23 @@ def _regression(
     predictions: list[Any] = [replace(record.unannotated(), labels={}, scores={}) for record in records]
     for task in dict.fromkeys(task for record in labelled for task in record.labels):
         own = [record for record in labelled if task in record.labels]
-        classes = ordered(record.labels[task] for record in own)
-        chances = [[1.0]] * len(records)
-        if len(classes) > 1:
-            model = make_pipeline(vectoriser, LogisticRegression(max_iter=1000, class_weight=class_weight))
-            model.fit(list(map(describe, own)), [classes.index(record.labels[task]) for record in own])
-            chances = model.predict_proba(list(map(describe, records))).tolist()
+        given, known, asked = [each.labels[task] for each in own], [*map(describe, own)], [*map(describe, records)]
+        classes = ordered(name for label in given for name in values.classes(label))
+        model = make_pipeline(vectoriser, LogisticRegression(max_iter=1000, class_weight=class_weight))
+        if is_list := any(isinstance(label, list) for label in given):
+            each_class = [[name in values.classes(label) for label in given] for name in classes]
+            columns = [
+                [1.0] * len(asked) if all(has) else model.fit(known, has).predict_proba(asked)[:, 1]
+                for has in each_class
+            ]
+            chances = [[float(column[row]) for column in columns] for row in range(len(asked))]
+        elif len(classes) > 1:
+            chances = model.fit(known, list(map(classes.index, given))).predict_proba(asked).tolist()
+        else:
+            chances = [[1.0]] * len(records)
         for prediction, row in zip(predictions, chances, strict=True):
-            prediction.labels[task] = classes[row.index(max(row))]
+            likely = [name for name, chance in zip(classes, row, strict=True) if chance > 0.5]
+            prediction.labels[task] = likely if is_list else classes[row.index(max(row))]
             prediction.scores[task] = {str(name): round(chance, 4) for name, chance in zip(classes, row, strict=True)}
     return predictions
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-from sarcasm_suite.data import Broken, Dialogue, Findings, Post, Reader, Record, bare, located
+from sarcasm_suite.data import Broken, Dialogue, Findings, Post, Reader, Record, bare, located, values
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.evaluation.overlap import shared
 
@@ -19,7 +19,7 @@ def check(source: str | os.PathLike[str], reader: Reader) -> dict[str, Any]:
     splits: dict[str, list[Record]] = {}
     with located(source) as path:
         for record in reader.scan(path, None, findings):
-            if not isinstance(record, Broken):
+            if not isinstance(record, Broken) and _has_sound_clips(record, findings):
                 splits.setdefault(record.split or "all", []).append(record)
     if not splits and not findings.broken:
         raise SarcasmError(f"{source} has no records.")
@@ -39,6 +39,25 @@ def check(source: str | os.PathLike[str], reader: Reader) -> dict[str, Any]:
     }
 
 
+def _has_sound_clips(record: Record, findings: Findings) -> bool:
+    if not isinstance(record, Dialogue) or not (record.audio or record.video):
+        return True
+    from sarcasm_suite.features import arrays, media
+
+    try:
+        for name, path in (("audio", record.audio), ("video", record.video)):
+            if path and arrays.is_array_file(path):
+                arrays.load_array(path, name)
+            elif path:
+                media.check_clip(path, record.start, record.end)
+                if record.start and not media.stretch(path, record.start, record.end)[0]:
+                    findings.repairs["Clips that are already cut, and so are used whole"] += 1
+    except SarcasmError as error:
+        findings.broken.append(Broken(record.split or "its clip", str(error), record.id, record.split))
+        return False
+    return True
+
+
 def _counts(records: Sequence[Record]) -> dict[str, Any]:
     counts: dict[str, Any] = {"records": len(records)}
     for field in _COVERED:
@@ -49,7 +68,7 @@ def _counts(records: Sequence[Record]) -> dict[str, Any]:
     labels: dict[str, Counter[str]] = {}
     for record in records:
         for task, label in (record.labels or {}).items():
-            labels.setdefault(task, Counter())[str(label)] += 1
+            labels.setdefault(task, Counter()).update(map(str, values.classes(label)))
     return counts | {"labels": {task: dict(classes.most_common()) for task, classes in labels.items()}}
 
 

@@ -12,7 +12,7 @@ from sarcasm_suite.errors import SarcasmError, some
 from sarcasm_suite.evaluation import intervals
 from sarcasm_suite.evaluation.overlap import clean_subsets
 from sarcasm_suite.evaluation.predictions import Predictions, join
-from sarcasm_suite.metrics import BY_FIELD, LabelScores, RecordMetric, Scores
+from sarcasm_suite.metrics import BY_FIELD, RecordMetric, Scores, label_metric
 from sarcasm_suite.metrics.explanations import WORDNET_COMMAND
 
 
@@ -125,9 +125,9 @@ def _parts(gold: Sequence[Record], predictions: Sequence[Record]) -> Iterator[tu
         yield field, lambda record, field=field: getattr(record, field, None), metric
     for task in dict.fromkeys(task for record in gold for task in record.labels or ()):
         classes = [label for record in (*gold, *predictions) if (label := _label(task, record)) is not None]
-        if {0, 1} < set(classes) and (words := {each for each in classes if isinstance(each, str)}):
+        if 0 in classes and 1 in classes and (words := {each for each in classes if isinstance(each, str)}):
             log.warning(f"{task} is 0 or 1, but also {some(sorted(words))}, so it is scored as several classes.")
-        yield f"a label for {task}", partial(_label, task), partial(LabelScores, task, classes)
+        yield f"a label for {task}", partial(_label, task), partial(label_metric, task, classes)
 
 
 def _label(task: str, record: Record) -> Any:

@@ -4,6 +4,7 @@ import gc
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 
 from sarcasm_suite._utils.files import slug, write_json
@@ -13,6 +14,7 @@ from sarcasm_suite.data import with_label, write
 from sarcasm_suite.errors import MissingModality, SarcasmError, some, unknown
 from sarcasm_suite.evaluation.baselines import find_baseline
 from sarcasm_suite.evaluation.scoring import score
+from sarcasm_suite.evaluation.study_folds import Folds, Unavailable, filled, gather, mean_scores
 from sarcasm_suite.evaluation.study_plans import read_plan
 from sarcasm_suite.evaluation.testing import evaluate
 from sarcasm_suite.metrics import Scores
@@ -56,26 +58,34 @@ def run_study(
         if given not in plan.get("inputs", {}):
             raise unknown("input of this study", given, plan.get("inputs", {}))
     study = Study(plan.get("title", Path(name).stem), plan["scores"], [])
+    folds = Folds(plan.get("protocols", {}), inputs, request, out)
     work = []
     for entry in plan["rows"]:
         row = Row(str(entry["name"]), entry.get("published", {}), baseline=entry.get("baseline"))
         study.rows.append(row)
         own = {key: value for key, value in entry["config"].items() if key not in request.flags}
-        needed = {key: value[1:] for key, value in own.items() if isinstance(value, str) and value.startswith("$")}
-        if absent := [each for each in needed.values() if each not in inputs]:
-            row.status = f"not run: needs {' '.join(f'--input {each}=PATH' for each in absent)}"
+        try:
+            layers = [*(request.configs or plan.get("base", [])), filled(own, inputs)]
+            roots = folds.folders(entry["protocol"], own) if "protocol" in entry else []
+        except Unavailable as error:
+            row.status = f"not run: {error}"
             continue
-        layers = [*(request.configs or plan.get("base", [])), own | {key: inputs[each] for key, each in needed.items()}]
         for seed in seeds or ([request.flags["seed"]] if "seed" in request.flags else plan.get("seeds", [0])):
             job = replace(request, model=plan["kind"], configs=layers, flags={**request.flags, "seed": seed})
-            work.append((row, job, Run(out / slug(row.name) / f"seed-{seed}")))
+            folder = out / slug(row.name) / f"seed-{seed}"
+            each_fold = [(replace(job, flags={**job.flags, "data.root": str(r)}), Run(folder / r.name)) for r in roots]
+            work.append((row, folder, each_fold or [(job, Run(folder))]))
             if row.baseline:  # which has no seed
                 break
-    for _, job, run in work:  # a misspelt option fails now, not hours in
+    for job, run in (each for *_, runs in work for each in runs):  # a misspelt option fails now, not hours in
         _check(job, run)
-    for row, job, run in work:
-        if not row.status.startswith("not run"):
-            _attempt(row, job, run, plan.get("split", "test"))
+    split = plan.get("split", "test")
+    for row, folder, runs in work:
+        found = list(takewhile(bool, (_attempt(row, job, run, split) for job, run in runs)))
+        if len(found) == len(runs):
+            row.scores.append(mean_scores(found))
+            if runs[0][1].folder != folder:
+                gather([run.folder / split / "predictions.jsonl" for _, run in runs], folder / "predictions.jsonl")
     return study
 
 
@@ -89,12 +99,15 @@ def _check(job: Request, run: Run) -> None:
             raise SarcasmError(f"{run.folder} was trained with another {some(changed)}. Choose another --out.")
 
 
-def _attempt(row: Row, job: Request, run: Run, split: str) -> None:
+def _attempt(row: Row, job: Request, run: Run, split: str) -> Scores:
+    """The run's scores. If there are none, the row's status says why."""
     results = run.folder / split / "metrics.json"
+    if row.status.startswith("not run"):
+        return {}
+    gc.collect()
     try:
         if row.baseline:
-            row.scores.append(_baseline(row.baseline, job, results, split))
-            return
+            return _baseline(row.baseline, job, results, split)
         if trained_here := not run.finished():
             log.info(f"{row.name}, seed {job.flags['seed']}:")
             fit(job, run.folder, resume=run.exists())
@@ -103,13 +116,13 @@ def _attempt(row: Row, job: Request, run: Run, split: str) -> None:
             trusted = job.access.trust_code or trained_here  # then its classes are imported already
             evaluate(run.folder, split, trust_code=trusted, allow_gtts=job.access.allow_gtts, llm=job.access.llm)
         scores, task = json.loads(results.read_text(encoding="utf-8")), run.record()["task"]
-        row.scores.append(scores | {name.removeprefix(f"{task}_"): value for name, value in scores.items()})
+        return scores | {name.removeprefix(f"{task}_"): value for name, value in scores.items()}
     except MissingModality as error:
         row.status = f"not run: {str(error).removeprefix('This recipe ').split('. ')[0]}"
     except Exception as error:  # whatever went wrong, the other runs are still worth having
         row.status = f"failed (seed {job.flags['seed']}): {' '.join(str(error).split())[:120]}"
         log.error(f"{row.name} failed: {error}")
-    gc.collect()
+    return {}
 
 
 def _baseline(name: str, job: Request, results: Path, split: str) -> Scores:

@@ -1,16 +1,19 @@
-"""A study's file, checked, with its grids written out as rows."""
+"""A study's file, checked, with its grids and protocols written out as rows."""
 
+from dataclasses import fields
 from itertools import product
 from typing import Any
 
 from sarcasm_suite._utils.files import slug
+from sarcasm_suite.data.protocols import Protocol
 from sarcasm_suite.errors import SarcasmError, unknown
 from sarcasm_suite.evaluation.baselines import find_baseline
 from sarcasm_suite.storage.runs import read_yaml
 from sarcasm_suite.training.config import find_recipe, flatten
 
-_STUDY_KEYS = ("title", "kind", "seeds", "split", "scores", "base", "inputs", "rows", "grid")
-_ROW_KEYS = ("name", "config", "published", "baseline", "grid")
+_STUDY_KEYS = ("title", "kind", "seeds", "split", "scores", "base", "inputs", "rows", "grid", "protocols")
+_ROW_KEYS = ("name", "config", "published", "baseline", "grid", "protocols")
+_PROTOCOL_KEYS = ("data", *(each.name for each in fields(Protocol)))
 
 
 def read_plan(name: str) -> dict[str, Any]:
@@ -24,7 +27,12 @@ def read_plan(name: str) -> dict[str, Any]:
         and all(isinstance(r, dict) and "name" in r for r in rows)
     ):
         raise SarcasmError(f"{path} needs a kind, scores, and a grid or rows that each have a name.")
-    for given, valid in ((plan, _STUDY_KEYS), *((row, _ROW_KEYS) for row in rows)):
+    protocols = plan.get("protocols", {})
+    if not isinstance(protocols, dict) or not all(isinstance(each, dict) for each in protocols.values()):
+        raise SarcasmError(f"The protocols of {path} each have a name, as in {{five folds: {{folds: 5}}}}.")
+    checks = [(row, _ROW_KEYS) for row in rows] + [(each, _PROTOCOL_KEYS) for each in protocols.values()]
+    checks += [(dict.fromkeys(row.get("protocols", ())), tuple(protocols)) for row in rows]
+    for given, valid in ((plan, _STUDY_KEYS), *checks):
         for key in given.keys() - set(valid):
             raise unknown(f"key in {path}", key, valid)
     written = []
@@ -39,6 +47,13 @@ def read_plan(name: str) -> dict[str, Any]:
             written.append(row | {"name": ", ".join(filter(None, parts)), "config": config})
     if len({slug(row["name"]) for row in written}) < len(written):
         raise SarcasmError(f"Two rows of {path} have the same name.")
+    if protocols:
+        written = [
+            row | {"name": f"{name}: {row['name']}", "protocol": name}
+            for name in protocols
+            for row in written
+            if name in row.get("protocols", protocols)
+        ]
     return plan | {"rows": written}
 
 

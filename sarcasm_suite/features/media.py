@@ -1,7 +1,8 @@
-"""Sound and frames from any media file, through PyAV."""
+"""Sound and frames from any media file, through PyAV. Times count from the file's start, which its tracks share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,79 +15,171 @@ from sarcasm_suite.errors import SarcasmError
 SAMPLE_RATE = 16_000
 
 _PREROLL_SECONDS = 0.5  # compressed sound needs the packets before the one that is wanted
+_GAP_SECONDS = 0.1  # in a sound track. Anything shorter is the rounding of its time stamps
+_HELD_SECONDS = 0.2  # the nearest later frame stands for a moment, unless it is further away than this
 # Playlists and scripts are left out: they would make FFmpeg open other files and addresses.
 _CONTAINERS = "wav,w64,mp3,flac,ogg,aac,aiff,caf,mov,matroska,avi,asf,mpeg,mpegts,flv,gif,amr"
 
 
 def decode_sound(source: Path | BinaryIO, start: float | None = None, end: float | None = None) -> np.ndarray:
     """Mono float32 samples at ``SAMPLE_RATE``; none if there is no sound track. Only the stretch is decoded."""
-    pieces, begins = [], None
-    resampler = av.AudioResampler("fltp", rate=SAMPLE_RATE)
+    start, end = stretch(source, start, end)
+    pieces: list[np.ndarray] = []
+    resampler, form, begins, reached = None, None, None, start
+
+    def add(frame: Any) -> None:
+        pieces.extend(each.to_ndarray().mean(axis=0) for each in (resampler.resample(frame) if resampler else ()))
+
     for time, frame in _frames(source, "audio", start, end):
-        begins = time if begins is None else begins
-        pieces += [piece.to_ndarray().mean(axis=0) for piece in resampler.resample(frame)]
-    if begins is None:
+        gap = min(time, np.inf if end is None else end) - reached
+        if (own := (frame.format.name, frame.layout.name, frame.sample_rate)) != form or gap > _GAP_SECONDS:
+            add(None)
+            resampler, form = av.AudioResampler("fltp", rate=SAMPLE_RATE), own
+        if begins is None:
+            begins = start if gap > _GAP_SECONDS else time
+        if gap > _GAP_SECONDS:
+            pieces.append(np.zeros(round(gap * SAMPLE_RATE), np.float32))
+        add(frame)
+        reached = time + frame.samples / frame.sample_rate
+    add(None)
+    if begins is None or not pieces:
         return np.zeros(0, np.float32)
-    pieces += [piece.to_ndarray().mean(axis=0) for piece in resampler.resample(None)]
-    first = max(round(((start or 0) - begins) * SAMPLE_RATE), 0)
+    first = max(round((start - begins) * SAMPLE_RATE), 0)
     last = None if end is None else max(round((end - begins) * SAMPLE_RATE), 0)
-    return np.nan_to_num(np.concatenate(pieces or [np.zeros(0, np.float32)])[first:last], posinf=1, neginf=-1)
+    return np.nan_to_num(np.concatenate(pieces)[first:last], posinf=1, neginf=-1)
 
 
 def decode_frames(
     source: Path, fps: float, size: int, start: float | None = None, end: float | None = None
 ) -> Iterator[np.ndarray]:
     """Upright [size, size, 3] RGB frames, ``fps`` a second; none if there is no picture track."""
-    due = start or 0.0
+
+    def pixels(frame: Any) -> np.ndarray:
+        rgb = frame.to_ndarray(width=size, height=size, format="rgb24", interpolation="AREA")
+        return np.rot90(rgb, round(frame.rotation / 90))
+
+    start, end = stretch(source, start, end)
+    due, shown, until, stop = start, None, 0.0, np.inf if end is None else end
     for time, frame in _frames(source, "video", start, end):
-        if time + 1e-6 >= due:
-            pixels = frame.to_ndarray(width=size, height=size, format="rgb24", interpolation="AREA")
-            yield np.rot90(pixels, round(frame.rotation / 90))
+        while due + _HELD_SECONDS < time and due < stop:
+            yield pixels(shown or frame)
+            due += 1 / fps
+        if due <= time + 1e-6 and time < stop:
+            yield pixels(frame)
             due += (int((time - due) * fps) + 1) / fps
+        shown, until = frame, min(time + _lasts(frame), stop)
+    while shown and (due + _HELD_SECONDS < until or due == start):  # the last frame stays on the screen
+        yield pixels(shown)
+        due += 1 / fps
 
 
-def _frames(source: Path | BinaryIO, kind: str, start: float | None, end: float | None) -> Iterator[tuple[float, Any]]:
-    """Decoded frames with their times, from a little before ``start`` up to ``end``."""
-    with _opened(source) as container:
-        if not container.streams:
-            raise SarcasmError(f"{source} is cut off: it has no tracks")
-        cover = av.stream.Disposition.attached_pic
-        stream = next((s for s in container.streams if s.type == kind and not s.disposition & cover), None)
-        if stream is None or (end is not None and end <= (start or 0)):
+def check_clip(path: Path, start: float | None, end: float | None) -> None:
+    """Decode the stretch, which is the only way to find a corrupt one."""
+    for kind in ("audio", "video"):
+        for _ in _frames(path, kind, *stretch(path, start, end)):
+            pass
+
+
+def stretch(source: Path | BinaryIO, start: float | None, end: float | None) -> tuple[float, float | None]:
+    """What to decode. A clip that is already cut, but still has its episode's times, is used whole."""
+    if not start or not isinstance(source, Path) or (length := duration(source)) is None:
+        return start or 0.0, end
+    slack = max(1.0, length / 10)
+    if end is not None and abs(end - start - length) <= slack and (start >= length or end > length + slack):
+        return 0.0, None
+    if start >= length:
+        raise SarcasmError(
+            f"start ({start:g} s) is past the end of {source} ({length:.1f} s). If the clip is already cut, leave "
+            "start and end out"
+        )
+    return start, end
+
+
+def duration(path: Path) -> float | None:
+    with opened(path) as container:
+        return container.duration / av.time_base if container.duration else None
+
+
+@lru_cache(maxsize=4096)
+def has_uneven_timing(path: Path, digest: str) -> bool:
+    """Whether it is an MPEG stream, its tracks start apart, or its frame rate varies. ``digest`` keys the memo."""
+    with opened(path) as container:
+        tracks = [each for kind in ("audio", "video") if (each := _track(container, kind))]
+        starts = [float((each.start_time or 0) * each.time_base) for each in tracks] or [0]
+        rates = [(each.average_rate or 0, each.base_rate or 0) for each in tracks if each.type == "video"]
+        varies = any(abs(mean - base) > base / 10 or mean * _HELD_SECONDS < 1 for mean, base in rates)
+        return container.format.name.startswith("mpeg") or max(starts) - min(starts) > _GAP_SECONDS or varies
+
+
+@contextmanager
+def opened(source: Path | BinaryIO) -> Iterator[Any]:
+    try:
+        name = str(source.absolute()) if isinstance(source, Path) else source
+        with av.open(name, options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore") as container:
+            if not container.streams:
+                raise SarcasmError(f"{source} is cut off: it has no tracks")
+            yield container
+    except av.FFmpegError as error:
+        raise SarcasmError(f"{source} is cut off, or isn't sound or video that we read ({error.strerror})") from None
+
+
+def _frames(source: Path | BinaryIO, kind: str, start: float, end: float | None) -> Iterator[tuple[float, Any]]:
+    """Decoded frames with their times, from one at or before ``start`` to the first at or after ``end``.
+
+    A file without an index, such as an MPEG stream, seeks to any packet and not to a key frame, so we go back
+    further until there is one.
+    """
+    back = _PREROLL_SECONDS
+    while back < start:
+        frames = _decoded(source, kind, start, end, start - back)
+        found = next((each for each in frames if each[0] > start or kind == "audio" or each[1].key_frame), None)
+        if found and found[0] <= start:
+            yield found
+            yield from frames
             return
-        origin = float((stream.start_time or 0) * stream.time_base)
-        duration = container.duration / av.time_base if container.duration else None
-        if start and duration is not None and start >= duration:
-            raise SarcasmError(f"start ({start:g} s) is past the end of {source} ({duration:.1f} s)")
-        _within_limit(min((each for each in (end, duration) if each is not None), default=0) - (start or 0), source)
+        back *= 4
+    yield from _decoded(source, kind, start, end, None)
+
+
+def _decoded(
+    source: Path | BinaryIO, kind: str, start: float, end: float | None, seek: float | None
+) -> Iterator[tuple[float, Any]]:
+    with opened(source) as container:
+        if (stream := _track(container, kind)) is None or (end is not None and end <= start):
+            return
+        length = container.duration / av.time_base if container.duration else None
+        _within_limit(min((each for each in (end, length) if each is not None), default=0) - start, source)
         if kind == "video" and stream.width * stream.height > limits.PICTURE_PIXELS:
             raise SarcasmError(f"the frames of {source} are over the limit of {limits.PICTURE_PIXELS:,} pixels")
-        if start and start > _PREROLL_SECONDS:
-            container.seek(int((origin + start - _PREROLL_SECONDS) / stream.time_base), stream=stream)
-        time = 0.0
+        origin, own = (container.start_time or 0) / av.time_base, float((stream.start_time or 0) * stream.time_base)
+        origin = own if abs(own - origin) <= _GAP_SECONDS else origin  # a codec's delay isn't a late start
+        if seek is not None:
+            with suppress(av.error.PermissionError):  # before the track's first frame
+                container.seek(int((origin + seek) / stream.time_base), stream=stream)
+        time = reached = 0.0
         for frame in container.decode(stream):
-            time = time if frame.time is None else frame.time - origin
+            time = reached if frame.time is None else frame.time - origin
+            reached = time + (frame.samples / frame.sample_rate if kind == "audio" else _lasts(frame))
+            _within_limit(min(time, np.inf if end is None else end) - start, source)
+            yield time, frame
             if end is not None and time >= end:
                 return
-            _within_limit(time - (start or 0), source)
-            yield time, frame
         # An MP4 states its exact length, so a shortfall shows that the rest of the file is gone.
         if "mp4" in container.format.name and stream.duration and stream.frames > 2:
             stated = float(stream.duration * stream.time_base)
-            if time < stated - max(1.0, 3 * stated / stream.frames):
+            if reached + origin - own < stated - max(1.0, 3 * stated / stream.frames):
                 raise SarcasmError(f"{source} is cut off at {time:.1f} s of {stated:.1f} s")
+
+
+def _track(container: Any, kind: str) -> Any:
+    cover = av.stream.Disposition.attached_pic
+    return next((each for each in container.streams if each.type == kind and not each.disposition & cover), None)
+
+
+def _lasts(frame: Any) -> float:
+    return float((getattr(frame, "duration", None) or 0) * (frame.time_base or 0))
 
 
 def _within_limit(seconds: float, source: object) -> None:
     if seconds > limits.CLIP_SECONDS:
         raise SarcasmError(f"{source} is over the limit of {limits.CLIP_SECONDS} s for a clip; give start and end")
-
-
-@contextmanager
-def _opened(source: Path | BinaryIO) -> Iterator[Any]:
-    try:
-        name = str(source.absolute()) if isinstance(source, Path) else source
-        with av.open(name, options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore") as container:
-            yield container
-    except av.FFmpegError as error:
-        raise SarcasmError(f"{source} is cut off, or isn't sound or video that we read ({error.strerror})") from None

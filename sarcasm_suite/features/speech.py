@@ -37,8 +37,8 @@ class Espeak:
 
     def __call__(self, word: str) -> np.ndarray:
         command = ["espeak-ng", "-v", self.voice, "-b", "1", "-z", "--stdin", "--stdout"]
-        try:
-            done = subprocess.run(command, input=word.encode(), capture_output=True, timeout=60, check=False)
+        try:  # espeak-ng 1.50 to 1.52 drops the input's last byte
+            done = subprocess.run(command, input=f"{word}\n".encode(), capture_output=True, timeout=60, check=False)
         except FileNotFoundError:
             raise SarcasmError(f"Pronunciation features need espeak-ng. {INSTALL_ESPEAK}") from None
         except subprocess.TimeoutExpired:

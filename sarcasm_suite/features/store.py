@@ -15,7 +15,7 @@ from sarcasm_suite.features.arrays import is_array_file, load_array
 from sarcasm_suite.features.audio import describe_sound, pool
 from sarcasm_suite.features.cache import Shelf
 from sarcasm_suite.features.imported import IMPORTED, clip_key, imported_shelf
-from sarcasm_suite.features.media import decode_frames, decode_sound
+from sarcasm_suite.features.media import decode_frames, decode_sound, has_uneven_timing
 from sarcasm_suite.features.pronunciation import Pronouncer, find_words
 from sarcasm_suite.features.settings import DESCRIPTORS, FeatureSettings
 from sarcasm_suite.features.sound_networks import SoundEncoder
@@ -108,7 +108,8 @@ class FeatureStore:
         settings, start, end = self.settings, dialogue.start, dialogue.end
         if start is not None and end is not None and end < start:
             raise SarcasmError(f"end ({end:g} s) is before start ({start:g} s)")
-        key = (file_digest(path), float(start or 0), None if end is None else float(end))
+        key: tuple[Any, ...] = (file_digest(path), float(start or 0), None if end is None else float(end))
+        key += ("shared clock",) * has_uneven_timing(path, key[0])  # a cache may hold misplaced features without this
         values = self._shelves[modality].get(key)
         if values is None:
             if modality == "video":

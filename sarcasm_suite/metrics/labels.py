@@ -50,6 +50,7 @@ class LabelScores(RecordMetric):
             "accuracy": percent(hits.sum(), support.sum()),
             "f1": headline,
             "macro_f1": f1[support + chosen > 0].mean() if support.any() else math.nan,
+            "weighted_f1": support @ f1 / support.sum() if support.any() else math.nan,
             "precision": precision,
             "recall": recall,
         }

@@ -13,6 +13,7 @@ def facts(record: Record | Broken) -> dict[str, Any]:
         return {"id": record.id, "text": record.cause, "labels": {}, "chances": {}, "columns": {}, "targets": []}
     scores, spans = record.scores or {}, record.targets if isinstance(record, Post) else targets_of(record)
     binary, turn = {"0": 0.0, "1": 0.0}, as_dialogue(record).turns[-1]
+    lists = {task: list(map(str, own)) for task, own in (record.labels or {}).items() if isinstance(own, list)}
     return {
         "id": record.id,
         "text": str(turn),
@@ -21,11 +22,13 @@ def facts(record: Record | Broken) -> dict[str, Any]:
             task: class_name(label, scores.get(task) or (binary if label in (0, 1) else {}))
             for task, label in (record.labels or {}).items()
         },
-        "chances": {task: probability(record, task) for task in scores},
+        "lists": lists,
+        "chances": {task: probability(record, task) for task in scores if task not in lists},
         "certainty": min((max(own.values()) for own in _deciding(scores) if own), default=1.0),
         "targets": [span.text for span in spans or ()],
         "columns": user_columns(record) | ({"speaker": turn.speaker} if turn.speaker else {}),
         "reviewed": is_reviewed(record),
+        **{name: getattr(record, name, None) for name in ("start", "end")},
     }
 
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,10 +12,11 @@ from importlib import resources
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from sarcasm_suite._utils.files import atomic
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.data import Broken, Post, Record
+from sarcasm_suite.data import Broken, Dialogue, Post, Record
 from sarcasm_suite.data.cards import card, gold_of, stylesheet
 from sarcasm_suite.metrics.boxes import match
 from sarcasm_suite.metrics.explanations import rouge
@@ -31,11 +33,11 @@ def asset(name: str) -> str:
     return resources.files(__package__).joinpath(name).read_text("utf-8")
 
 
-def page_opening(title: str, script: str, style: str = "", talks: bool = False) -> str:
-    """A page that may run this one script, and load nothing. If it ``talks``, it may ask its own server."""
+def page_opening(title: str, script: str, style: str = "", talks: bool = False, plays: bool = False) -> str:
+    """A page that may run this one script, and load nothing but, if asked, from its own server or a media file."""
     allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{allowed}'"
-    policy += "; connect-src 'self'" * talks
+    policy += "; connect-src 'self'" * talks + "; media-src 'self' file: blob:" * plays
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}"><link rel="icon" href="data:,">'
@@ -46,13 +48,21 @@ def page_opening(title: str, script: str, style: str = "", talks: bool = False) 
 
 @contextmanager
 def prediction_report(
-    path: Path, title: str, opening: str = "", models: Mapping[str, str] | None = None, warnings: Sequence[str] = ()
+    path: Path,
+    title: str,
+    opening: str = "",
+    models: Mapping[str, str] | None = None,
+    warnings: Sequence[str] = (),
+    media: Path | None = None,
 ) -> Iterator[Callable[[Record | Broken], Record | Broken]]:
     """Yields a function that adds one record and returns it. The page appears when the block finishes, with the
-    ``warnings`` that there are by then."""
-    script = asset("results.js") + asset("report.js")
+    ``warnings`` that there are by then. With ``media``, the records are its turns, on a timeline."""
+    script = asset("results.js") + asset("report.js") + (asset("timeline.js") if media else "")
+    if media:
+        source = quote(os.fsencode(Path(os.path.relpath(media, path.parent)).as_posix()))
+        opening += asset("timeline.html").format(source=source, name=escape(media.name))
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as page:
-        page.write(page_opening(title, script))
+        page.write(page_opening(title, script, plays=bool(media)))
         if models:
             page.write(f'<p class="quiet">{escape("; ".join(f"{job}: {name}" for job, name in models.items()))}</p>')
         page.write(f"{opening}{asset('results.html')}\n")
@@ -60,7 +70,8 @@ def prediction_report(
 
         def add(record: Record | Broken) -> Record | Broken:
             known = escape(json.dumps(facts(record), ensure_ascii=False))
-            page.write(f'<template>{card(record, next(sides))}<data value="{known}"></data></template>\n')
+            shown = replace(record, turns=record.turns[-1:]) if media and isinstance(record, Dialogue) else record
+            page.write(f'<template>{card(shown, next(sides))}<data value="{known}"></data></template>\n')
             return record
 
         yield add

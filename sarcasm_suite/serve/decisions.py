@@ -40,9 +40,10 @@ def undecided(record: Any) -> Any:
 
 
 def _label(record: Any, task: str, name: Any) -> Any:
-    label, classes = values.label(name), (record.scores or {}).get(task)
-    if classes and str(label) not in classes:
-        raise unknown(f"class of {task}", str(name), classes)
+    label, classes = schema.parse_label(name), (record.scores or {}).get(task)
+    for own in map(str, values.classes(label)):
+        if classes and own not in classes:
+            raise unknown(f"class of {task}", own, classes)
     return label
 
 

@@ -69,7 +69,8 @@ function showProgress() {
 function editor(row) {
   const choices = Object.entries(row.classes).map(([task, names]) => {
     const select = element("select", { name: `label:${task}` }, ...names.map((name) => element("option", { value: name }, name)));
-    select.value = row.facts.labels[task];
+    select.multiple = task in row.facts.lists;
+    for (const option of select.options) option.selected = (row.facts.lists[task] ?? [row.facts.labels[task]]).includes(option.value);
     return element("label", {}, `${task} `, select);
   });
   const field = (name, value) => element("input", { name, defaultValue: value, placeholder: name, ariaLabel: name });
@@ -78,7 +79,8 @@ function editor(row) {
     event.preventDefault();
     const decision = { labels: {} };
     for (const input of form.elements) {
-      if (input.name.startsWith("label:") && input.value) decision.labels[input.name.slice(6)] = input.value;
+      if (input.multiple) decision.labels[input.name.slice(6)] = [...input.selectedOptions].map((option) => option.value);
+      else if (input.name.startsWith("label:") && input.value) decision.labels[input.name.slice(6)] = input.value;
       else if (input.tagName === "INPUT" && input.value !== input.defaultValue) decision[input.name] = input.value;
     }
     decide(row, decision);

@@ -84,7 +84,7 @@ class Analysis(_Body):
 class Decision(_Body):
     """A reviewer's word on a row. What is left out is confirmed as it stands."""
 
-    labels: dict[Name, Name | int] = {}
+    labels: dict[Name, Name | int | list[Name | int]] = {}
     explanation: Text | None = None
     targets: Text | None = Field(None, description="Words of the text, with `;` between targets.")
     reviewed: bool = Field(True, description="False takes the decision back.")

@@ -1,10 +1,13 @@
 import csv
+import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import yaml
 
+import sarcasm_suite as ss
 from sarcasm_suite.evaluation import intervals
 from sarcasm_suite.training.config import recipes
 
@@ -19,7 +22,7 @@ def table(folder="out"):
         return {row["name"]: row for row in csv.DictReader(file)}
 
 
-@pytest.mark.parametrize("name", recipes("studies"))
+@pytest.mark.parametrize("name", sorted(recipes("studies").keys() - {"mustard"}))
 def test_every_shipped_study_runs(cli, tiny, trained, dialogues, name, grammar):
     plan = yaml.safe_load(recipes("studies")[name].read_text())
     flags = tiny(plan["kind"], model__modalities=None, trainer__limit_train_batches=1, checkpoint_minutes="null")
@@ -80,3 +83,24 @@ def test_a_grid_is_written_out_as_rows_beside_a_baseline(cli, tiny):
     assert float(table()["simple"]["accuracy mean"]) == pytest.approx(100 / 3)
     Path("s.yaml").write_text(yaml.dump(plan | {"grid": {"model.lr": 0.1}}))
     assert "a list of values" in cli("study", "s.yaml", status=2).err
+
+
+def test_mustard_s_protocols_average_their_folds_and_gather_their_predictions(cli, tiny, dialogues):
+    folder = shutil.copytree(dialogues.parent, "mustard")
+    records = [replace(each, split=None, group="FRIENDS" if n < 6 else "BBT") for n, each in enumerate(ss.read(folder))]
+    ss.write(records, Path(folder, dialogues.name))
+    flags = tiny("affect", data__root=None, trainer__limit_train_batches=1, model__fusion_layer=0, model__freeze_text=0)
+    command = ["study", "mustard", "--input", "data=mustard", *flags, "--out", "out"]
+    cli(*command)
+    assert "needs the published folds" in table()["five folds: text"]["note"]
+    Path("mustard-folds.json").write_text(json.dumps([[each.id for each in own] for own in (records[:9], records[9:])]))
+    cli(*command)
+    rows = table()
+    assert len(rows) == 12 and all(row["seeds"] == "1" and not row["note"] for row in rows.values())
+    folds = [json.loads(path.read_text()) for path in Path("out/five-folds-text").glob("*/fold-*/test/metrics.json")]
+    assert float(rows["five folds: text"]["auc mean"]) == pytest.approx(sum(each["sarcasm_auc"] for each in folds) / 2)
+    for protocol, count in (("five-folds", 24), ("speaker-independent", 6), ("with-clips", 16)):
+        assert (
+            ss.score(f"out/data/{protocol}/gold.jsonl", f"out/{protocol}-text/seed-0/predictions.jsonl")["count"]
+            == count
+        )

@@ -2,11 +2,14 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 import torch
 import transformers
 
@@ -60,3 +63,19 @@ def test_the_demo_s_outputs_are_sensible(cli):
     )
     scores = json.loads(cli("test", "runs/demo-msti", "--json").out)
     assert scores["f1"] > 60 and scores["ap50"] > 50
+
+
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
+def test_whisper_hears_speech_in_its_place_and_no_words_in_silence_noise_or_music():
+    from sarcasm_suite.features.speech import Espeak
+    from sarcasm_suite.pipeline.episodes import read_episode
+
+    time, noise = np.arange(8000) / 16_000, np.random.default_rng(0).normal(0, 0.02, 32 * 16_000)
+    notes = [220 * 2 ** (step / 12) for step in (0, 4, 7, 12, 9, 5, 7, 2)] * 8
+    tune = [
+        sum(np.sin(2 * np.pi * n * pitch * time) / n for n in (1, 1.5, 2, 3)) * np.exp(-4 * time) for pitch in notes
+    ]
+    speech = Espeak("en-us")("I am so happy that the train is late again today.")
+    soundfile.write("a.wav", np.r_[np.zeros(31 * 16_000), noise, np.concatenate(tune) / 8, speech, noise], 16_000)
+    (turn,) = read_episode(Path("a.wav")).turns
+    assert "so happy" in turn.text and turn.start < 96 < turn.end < 102

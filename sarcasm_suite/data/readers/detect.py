@@ -22,6 +22,7 @@ from sarcasm_suite.data.readers.entry import Entry, Source
 from sarcasm_suite.errors import SarcasmError, some
 
 _DATA_SUFFIXES = {"", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", ".parquet"}
+_MEDIA_SUFFIXES = "mp4 m4v mkv mov webm avi ts m2ts mts mpg mpeg flv wmv mp3 m4a wav flac ogg opus aac wma aiff"
 _NOT_DATA = re.compile(r"[._]|~\$|(readme|licen[cs]e|notice|citation)\b", re.IGNORECASE)
 _JSON = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*([{"\[\]]|$))')
 _NOT_PROSE = {
@@ -33,6 +34,8 @@ _NOT_PROSE = {
 def read_entries(source: Source) -> Iterator[Entry]:
     if source.layout:
         return public_sets.read_public(source, source.layout)
+    if is_media(source.path):
+        raise SarcasmError(f"{source.name} is sound or video. `sarcasm explain-and-classify` and ss.analyse take that.")
     with source.path.open("rb") as raw:
         signature = raw.read(4)
     if signature == b"PK\x03\x04":
@@ -73,6 +76,10 @@ def read_entries(source: Source) -> Iterator[Entry]:
     if says_table or (not spoken and _looks_tabular(lines)):
         raise tables.no_header(source, re.split("[,;\t|]", lines[0]))
     return (transcript.read_transcript if spoken and source.kind != "posts" else transcript.read_lines)(source, file)
+
+
+def is_media(path: Path) -> bool:
+    return path.suffix[1:].lower() in _MEDIA_SUFFIXES.split() and path.is_file()
 
 
 def is_one_conversation(path: Path, encoding: str | None) -> bool:

@@ -11,6 +11,8 @@ from sarcasm_suite.data.readers.entry import Entry, Source
 from sarcasm_suite.data.turns import split_speaker
 from sarcasm_suite.errors import SarcasmError
 
+SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+
 _SIGNS = {
     "vtt": re.compile(r"\A\s*WEBVTT\b"),
     "ass": re.compile(r"\A\s*\[Script Info\]", re.IGNORECASE),
@@ -19,7 +21,7 @@ _SIGNS = {
 _VOICE = re.compile(r"<v(?:\.[\w.]+)?\s+([^<>]+)>")
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>|<[\d:.]+>")
 _DASH = re.compile(r"(?:[-–—](?![-\d])|>>)\s*")
-_SOUND = re.compile(r"(\s*(\[[^\[\]]*\]|\([^()]*\)|[♪♫]))*\s*")  # a cue such as [laughter]
+_SOUND = re.compile(r"(\s*(\[[^\[\]]*\]|\([^()]*\)|\*[^*]*\*|[♪♫]))*\s*")  # a cue such as [laughter]
 _ELLIPSIS = ("...", "…")
 _LONGEST_PAUSE, _LONGEST_TURN = 2.0, 15.0  # seconds, within which cues can be one sentence
 
