@@ -45,7 +45,9 @@ def main(data: str, *models: str) -> None:
 
     def ask(number: int) -> tuple[bool, float]:
         body, began = json.dumps({"inputs": [{"text": texts[number]}]}).encode(), time.perf_counter()
-        request = urllib.request.Request(f"http://127.0.0.1:{port}/v1/analyse", body, {"Content-Type": "application/json"})
+        request = urllib.request.Request(
+            f"http://127.0.0.1:{port}/v1/analyse", body, {"Content-Type": "application/json"}
+        )
         with urllib.request.urlopen(request) as reply:
             return said(json.load(reply)["results"][0]) == expected[number], time.perf_counter() - began
 
@@ -71,7 +73,9 @@ def main(data: str, *models: str) -> None:
                 same, waits = zip(*(answer for answers in running for answer in answers), strict=True)
         finally:
             server.terminate()
-    print(f"{len(same)} answers, {sum(same)} as the command's; median wait {median(waits):.1f} s; MB every 10 s: {sizes}")
+    print(
+        f"{len(same)} answers, {sum(same)} as the command's; median wait {median(waits):.1f} s; MB every 10 s: {sizes}"
+    )
 
 
 if __name__ == "__main__":

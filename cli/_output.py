@@ -70,7 +70,9 @@ def _cells(record: Record | Broken) -> dict[str, str]:
     labels = "\n".join(label_text(record))
     if isinstance(record, Post):
         boxes = [
-            " ".join(filter(None, [str([round(c) for c in box.box]), box.score and f"{box.score:.2f}", box.text]))
+            " ".join(
+                filter(None, [str([round(c) for c in box.box]), f"{box.score:.2f}" if box.score else "", box.text])
+            )
             for box in record.boxes or ()
         ]
         return {

@@ -93,10 +93,8 @@ def targets(data: Path, rng: random.Random) -> Sets:
         spans = [ss.Span(*found.span(), found[0])] if found else []
         return ss.Post(last(dialogue), id=dialogue.id, split="train", targets=spans)
 
-    pictured = {(each.split, each.id): each for each in ss.read(data / "msti-pictures")}
-    tweets = [replace(each, boxes=None, image=None) for each in ss.read(data / "msti")]
     return {
-        "msti": [pictured.get((each.split, each.id), each) for each in tweets],
+        "msti": [replace(each, boxes=None, image=None) for each in ss.read(data / "msti")],
         "written": [post(each) for each in written(rng, 1, without_context=0) if each.explanation],
     }
 

@@ -1,5 +1,5 @@
 # The starter targets-en. Its card says how to prepare the data.
-extends: regions
+extends: text-best
 checkpoint_minutes: null
 model:
   lora_rank: 16

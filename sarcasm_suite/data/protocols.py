@@ -38,7 +38,7 @@ class Protocol:
             raise SarcasmError("Give --folds or --hold-out, and not both.")
         records = [replace(each, id=id) for each, id in zip(records, distinct_ids(records), strict=True)]
         tests = read_folds(Path(self.folds), records) if isinstance(self.folds, str | Path) else None
-        for name in filter(None, (self.only, self.stratify, self.group_by != "group" and self.group_by)):
+        for name in filter(None, (self.only, self.stratify, None if self.group_by == "group" else self.group_by)):
             _require_field(records, name)
         records = [each for each in records if not self.only or field_of(each, self.only)]
         if self.hold_out:

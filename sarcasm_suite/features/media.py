@@ -28,7 +28,8 @@ def decode_sound(source: Path | BinaryIO, start: float | None = None, end: float
     resampler, form, begins, reached = None, None, None, start
 
     def add(frame: Any) -> None:
-        pieces.extend(each.to_ndarray().mean(axis=0) for each in (resampler.resample(frame) if resampler else ()))
+        if resampler:
+            pieces.extend(each.to_ndarray().mean(axis=0) for each in resampler.resample(frame))
 
     for time, frame in _frames(source, "audio", start, end):
         gap = min(time, np.inf if end is None else end) - reached

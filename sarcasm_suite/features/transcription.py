@@ -106,7 +106,7 @@ class Transcriber:
             generation_config=GenerationConfig(
                 **options, max_length=224, return_dict_in_generate=True, output_scores=True
             ),
-            logits_processor=[WhisperTimeStampLogitsProcessor(known, len(prompt))],  # type: ignore[arg-type]
+            logits_processor=[WhisperTimeStampLogitsProcessor(known, len(prompt))],
         )
         ids = written.sequences[0, len(prompt) :].tolist()
         scores = [float(each[0].log_softmax(0)[id]) for each, id in zip(written.scores, ids, strict=True)]
