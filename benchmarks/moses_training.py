@@ -2,7 +2,7 @@
 
 python benchmarks/moses_training.py data/wits
 
-Every contender trains all its weights with the same dropout, clipping and fused AdamW. The timed batches are taken at
+Every contender but the `lora` recipe trains all its weights, with the same dropout. The timed batches are taken at
 even steps through an epoch's batches by length, so they have its mix. The longest batch runs first, for peak memory.
 """
 
@@ -15,13 +15,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 import torch.nn.functional as F
+import yaml
 from turns import announce, in_own_process, in_turns, peak_gigabytes
 
 import sarcasm_suite as ss
 from sarcasm_suite.data.batching import length_batches
 from sarcasm_suite.moses.batches import DialogueBatch
-from sarcasm_suite.nn.devices import has_fast_bf16
+from sarcasm_suite.nn import choose_attention, has_fast_bf16
 from sarcasm_suite.nn.signals import Clips, Spoken
+from sarcasm_suite.training.config import recipes
 
 SOURCE, TARGET = 480, 50
 CLIPS = {"audio": (10, 154, 600), "video": (1.5, 2048, 96)}  # frames a second, width, most frames
@@ -35,6 +37,7 @@ class Layout(NamedTuple):
     padded: bool = False
     bf16: bool = False
     fused: bool = True
+    recipe: str | None = None
 
 
 CONTENDERS = {
@@ -42,6 +45,7 @@ CONTENDERS = {
     "- padding": Layout(4, width=None),
     "+ narrow encoders": Layout(4),
     "+ token budget: ours": Layout(16, 1600),
+    "+ the lora recipe": Layout(16, 1600, recipe="lora"),
     "text-only BART": Layout(8, fused=False),
 }
 if has_fast_bf16(torch.device("cpu")):
@@ -80,11 +84,14 @@ def measure(layout: Layout, wits: str, folder: Path) -> tuple[float, float, int]
     """Dialogues a second, peak gigabytes and weights."""
     train = ss.read(wits, "train")
     options = {"require": ["pronunciation", *CLIPS]} if layout.fused else {"modalities": []}
+    if layout.recipe:
+        options |= yaml.safe_load(recipes("moses")[layout.recipe].read_text(encoding="utf-8"))["model"]
     model = ss.MOSES(max_source_tokens=SOURCE, max_target_tokens=TARGET, modality_width=layout.width, **options)
     first = with_random_clips(train[0], folder)
     model.prepare(ss.DialogueDataModule.from_records([first, replace(first, split="val")]))
-    model.choose_attention(model.device, layout.bf16)
-    collate, optimizer = model.collator(training=True), torch.optim.AdamW(model.parameters(), 1e-5, fused=True)
+    choose_attention(model.network, model.device, layout.bf16)
+    trained = [weight for weight in model.parameters() if weight.requires_grad]
+    collate, optimizer = model.collator(training=True), torch.optim.AdamW(trained, 1e-5, fused=True)
 
     epoch = length_batches(list(map(collate.length, train)), layout.batch_size, layout.batch_tokens)
     number = 1 if layout.padded else BATCHES  # padded batches all cost the same
@@ -98,13 +105,13 @@ def measure(layout: Layout, wits: str, folder: Path) -> tuple[float, float, int]
         optimizer.step()
         optimizer.zero_grad()
 
-    for weight in model.parameters():  # so that the optimiser's state is there for the longest batch
+    for weight in trained:  # so that the optimiser's state is there for the longest batch
         weight.grad = torch.zeros_like(weight)
     optimizer.step()
     optimizer.zero_grad()
     step(longest)
     seconds, _ = in_turns({"steps": step}, timed)["steps"]
-    return sum(map(len, timed)) / seconds, peak_gigabytes(), sum(weight.numel() for weight in model.parameters())
+    return sum(map(len, timed)) / seconds, peak_gigabytes(), sum(weight.numel() for weight in trained)
 
 
 def main() -> None:

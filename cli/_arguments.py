@@ -92,9 +92,8 @@ class Parser(argparse.ArgumentParser):
 
     def add_loading(self) -> None:
         self.add_argument("--device", default="auto", help="cpu, cuda, cuda:1, mps (default: a GPU if there is one)")
-        self.add_argument(
-            "--precision", default="32", choices=["32", "bf16", "int8"], help="int8 is for MOSES on a CPU"
-        )
+        self.add_argument("--precision", choices=["32", "bf16", "int8"], help="torch's; int8 is for MOSES on a CPU")
+        self.add_argument("--engine", metavar="NAME", help="auto (a starter's default), torch, onnx or ctranslate2")
         self.add_argument("--batch-size", type=int, metavar="N", help="records at a time")
         self.add_argument("--data.features", dest="features", metavar="DIR", help="the feature cache")
         others = f"also {', '.join(list(_DECODING)[1:])}"
@@ -152,7 +151,7 @@ def access(args: argparse.Namespace) -> Any:
 
 
 def loading(args: argparse.Namespace) -> dict[str, Any]:
-    names = ("device", "precision", "batch_size", "features", "trust_code", "allow_gtts")
+    names = ("device", "precision", "engine", "batch_size", "features", "trust_code", "allow_gtts")
     decoding = {name: value for name in _DECODING if (value := getattr(args, f"decoding.{name}")) is not None}
     return {name: getattr(args, name) for name in names} | {"decoding": decoding, "llm": _llm(args)}
 

@@ -33,10 +33,11 @@ def open_pipeline(args: argparse.Namespace, **choices: Any) -> tuple[Any, dict[s
     names: dict[str, str] = {}
 
     def open_for(task: str, source: str | Path) -> Any:
-        options = loading(args) | ({"precision": "32"} if args.precision == "int8" and task != "moses" else {})
+        options = loading(args) | ({"precision": None} if args.precision == "int8" and task != "moses" else {})
+        options |= {"engine": None} if args.engine == ("onnx" if task == "moses" else "ctranslate2") else {}
         options |= {} if task == "moses" else {"decoding": None}
         found: Any = load(source, kinds={"moses": EXPLAINERS, "msti": ("msti",)}.get(task, ("affect",)), **options)
-        names[JOBS.get(task) or found.module.task] = str(source)
+        names[JOBS.get(task) or found.running.task] = str(source)
         return found
 
     if args.explainer or args.classifier:

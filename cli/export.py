@@ -10,12 +10,17 @@ from sarcasm_suite.cli._arguments import Parser
 def main(argv: Sequence[str]) -> None:
     parser = Parser("export", "sarcasm-en --format folder --out my-model", "Write a model that loads offline.")
     parser.add_run()
-    parser.add_argument("--format", default="folder", choices=["folder"], help="a self-contained model folder")
+    parser.add_argument(
+        "--format",
+        default="folder",
+        choices=["folder", "transformers", "onnx"],
+        help="ours, or one that loads without us",
+    )
     parser.add_argument("--out", required=True, metavar="DIR", help="a new folder")
     parser.add_permissions()
     args = parser.parse(argv)
 
     from sarcasm_suite.pipeline.sharing import export
 
-    export(args.run, Path(args.out), trust_code=args.trust_code)
+    export(args.run, Path(args.out), trust_code=args.trust_code, form=args.format)
     log.info(f"Wrote {args.out}.")

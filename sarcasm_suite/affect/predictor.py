@@ -27,23 +27,27 @@ class Classifier(Predictor[M]):
     def kind(self) -> Kind:
         return "posts" if (self.spec.explainer or {}).get("kind") == "msti" else "dialogues"
 
+    @property
+    def reads_hints(self) -> bool:
+        return self.running.reads_hints(training=False)
+
     def classify(self, dialogue: DialogueInput) -> Dialogue:
         """Return the dialogue with its ``labels``, and every class's calibrated probability under ``scores``."""
         return self.predict([make_dialogue(dialogue)])[0]
 
     def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
-        if self.module.reads_hints(training=False) and any(getattr(each, "hint", None) is None for each in records):
+        if self.reads_hints and any(getattr(each, "hint", None) is None for each in records):
             if self.hinter is None:
                 raise SarcasmError("This classifier reads explanations. Use ss.ExplainAndClassify(explainer, [it]).")
             records = self.hinter(records)
         ready = [
-            each if isinstance(each, Broken) else as_dialogue(with_label(each, self.module.task)) for each in records
+            each if isinstance(each, Broken) else as_dialogue(with_label(each, self.running.task)) for each in records
         ]
-        collator = self.module.collator()
+        collator = self.running.collator()
         fitted = (collator.fit(each)[0] for each in ready if isinstance(each, Dialogue))
         remarks.update(count_cuts(fitted, collator.max_tokens))
         sound = [each for each in ready if isinstance(each, Dialogue)]
-        checked = iter(self.module.with_media_checked(sound, remarks, "classified"))
+        checked = iter(self.running.with_media_checked(sound, remarks, "classified"))
         return [next(checked) if isinstance(each, Dialogue) else each for each in ready]
 
     def _run(self, records: list[Dialogue], batch: Any, *options: Any) -> list[Dialogue]:

@@ -16,7 +16,17 @@ from sarcasm_suite.core.registry import MODELS, model_class
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.nn import adapters, bases, fetch_tokenizer
 from sarcasm_suite.storage import migrations, model_folder
-from sarcasm_suite.storage.sources import describe_model
+from sarcasm_suite.storage.sources import Stored, describe_model
+
+
+def trusted_class(stored: Stored, access: Access) -> type[TaskModule[Any, Any]]:
+    """A stored model's class, if the user allows all that building it would import."""
+    if stored.name not in MODELS:
+        require_trust(stored.name, access.trust_code)
+    model = model_class(stored.name)
+    for name in model.OPTIONS.foreign_classes(stored.options):
+        require_trust(name, access.trust_code)
+    return model
 
 
 @torch.inference_mode(False)  # tensors made in that mode could never be trained
@@ -25,11 +35,7 @@ def open_module(
 ) -> TaskModule[Any, Any]:
     """The trained model, on the CPU and in eval mode. ``merge=False`` keeps its adapters apart."""
     stored = describe_model(source, families)
-    if stored.name not in MODELS:
-        require_trust(stored.name, access.trust_code)
-    model, base = model_class(stored.name), stored.spec.get("base")
-    for name in model.OPTIONS.foreign_classes(stored.options):
-        require_trust(name, access.trust_code)
+    model, base = trusted_class(stored, access), stored.spec.get("base")
     on_base = base if stored.state is None else None  # a checkpoint holds its base's weights
     try:
         with bases.fetching_base(on_base, source) if on_base else nullcontext(), no_init_weights():

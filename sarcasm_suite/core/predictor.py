@@ -4,17 +4,19 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import torch
 
 from sarcasm_suite._utils.files import digest
 from sarcasm_suite._utils.notices import log_counts
-from sarcasm_suite.data import Broken, Kind, Reader, Records, as_dialogue, records_from, refuse
+from sarcasm_suite.data import Broken, Dialogue, Kind, Reader, Records, as_dialogue, records_from, refuse
 from sarcasm_suite.data.batching import length_batches
 from sarcasm_suite.errors import require_positive, unknown
 from sarcasm_suite.nn import FastLinears, choose_attention, choose_device, moved
@@ -26,6 +28,7 @@ Precision: TypeAlias = Literal["32", "bf16", "int8"]
 
 WINDOW = 256  # records that are held, and sorted by length, at a time
 
+_SETTINGS = ("batch_size", "decoding", "details", "_min_score")
 _lock, _borrowers = threading.Lock(), Counter[int]()  # by the id of a network that is in training
 
 
@@ -72,9 +75,21 @@ class Streaming(ABC):
         """As ``predict``, holding only a few hundred records at a time."""
         remarks: Counter[str] = Counter()
         reader = Reader(self.kind, columns or {}, skip_invalid, tasks=self.tasks)
-        for window in windows(records_from(records, reader)):
-            yield from self.predict_window(window, skip_invalid, remarks)
+        yield from self._answers(windows(records_from(records, reader)), skip_invalid, remarks)
         log_counts(remarks)
+
+    def _answers(self, given: Iterable[list[Any]], skip_invalid: bool, remarks: Counter[str]) -> Iterator[Any]:
+        for window in given:
+            yield from self.predict_window(window, skip_invalid, remarks)
+
+
+class StandIn(NamedTuple):
+    """A model whose text network is an engine's. It can only predict."""
+
+    engine: str
+    module: Any
+    open_whole: Callable[[], Any]
+    load_again: Callable[[], Any]  # in another process
 
 
 class Predictor(Streaming, Generic[M]):
@@ -82,6 +97,7 @@ class Predictor(Streaming, Generic[M]):
 
     PRECISIONS: tuple[str, ...] = ("32", "bf16")
     BATCH_SIZE = 32
+    _stand_in: StandIn | None = None
 
     def __init__(
         self, module: M, device: str | None = None, precision: Precision = "32", batch_size: int | None = None
@@ -91,19 +107,47 @@ class Predictor(Streaming, Generic[M]):
         require_positive(batch_size=batch_size)
         self.spec = module.spec  # which a model without weights refuses
         with torch.inference_mode(False):
-            self.module: M = module if device is None else module.to(choose_device(device))
+            self._module: M | None = module if device is None else module.to(choose_device(device))
         self.precision, self.batch_size = str(precision), batch_size or self.BATCH_SIZE
         choose_attention(module.network, module.device, self.precision == "bf16")
         self._linears = FastLinears(self.precision)
         self._loaded: tuple[Path, str] | None = None
 
     @property
+    def module(self) -> M:
+        """Where an engine predicts, it is opened on first use, and takes the engine's place once it is changed."""
+        if self._module is None:
+            assert self._stand_in is not None
+            whole = self._stand_in.open_whole()
+            self._as_opened, self._module = _state_of(whole), whole
+        return self._module
+
+    @module.setter
+    def module(self, module: M) -> None:
+        self._module, self._stand_in = module, None
+
+    @property
+    def running(self) -> M:
+        """What predicts: ``module``, or its stand-in."""
+        if self._stand_in and (self._module is None or _state_of(self._module) == self._as_opened):
+            return self._stand_in.module
+        return self.module
+
+    @property
+    def engine(self) -> str:
+        """What runs the text network: ``torch``, ``onnx`` or ``ctranslate2``."""
+        return self._stand_in.engine if self._stand_in and self.running is self._stand_in.module else "torch"
+
+    def run_on(self, stand_in: StandIn) -> None:
+        self._stand_in, self._module = stand_in, None
+
+    @property
     def kind(self) -> Kind:
-        return self.module.DATA.KIND
+        return self.running.DATA.KIND
 
     @property
     def tasks(self) -> tuple[str, ...]:
-        return self.module.tasks
+        return self.running.tasks
 
     @property
     def source(self) -> Path | None:
@@ -116,7 +160,8 @@ class Predictor(Streaming, Generic[M]):
 
     @property
     def identity(self) -> str | None:
-        return f"{fingerprint(path)}-{self.precision}" if (path := self.source) else None
+        how = self.precision if self.engine == "torch" else self.engine
+        return f"{fingerprint(path)}-{how}" if (path := self.source) else None
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         self.module.save(folder)
@@ -127,14 +172,22 @@ class Predictor(Streaming, Generic[M]):
         for index, ready in zip(sound, self._prepare([window[index] for index in sound], remarks), strict=True):
             results[index] = ready
         refuse([results[index] for index in sound if isinstance(results[index], Broken)], skip_invalid)
-        sound = [index for index in sound if not isinstance(results[index], Broken)]
-        collator, device = self.module.collator(), self.module.device
+        ready = {index: results[index] for index in sound if not isinstance(results[index], Broken)}
+        model, firsts = self.running, dict[Hashable, int]()
+        text_alone = not model.spec.modalities and "class" not in model.names()  # a user's class may read any field
+        twins = {
+            index: firsts.setdefault(_words(each) if text_alone else index, index) for index, each in ready.items()
+        }
+        collator, device, distinct = model.collator(), model.device, list(firsts.values())
         mixed = torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bf16")
-        with _evaluating(self.module.network), torch.no_grad(), mixed:
-            for batch in length_batches([collator.length(results[index]) for index in sound], self.batch_size):
-                records = [results[sound[index]] for index in batch]
+        with _evaluating(model.network), torch.no_grad(), mixed:
+            for batch in length_batches([collator.length(ready[index]) for index in distinct], self.batch_size):
+                records = [ready[distinct[index]] for index in batch]
                 for index, prediction in zip(batch, self._run(records, moved(collator(records), device)), strict=True):
-                    results[sound[index]] = prediction
+                    results[distinct[index]] = prediction
+        for index, first in twins.items():
+            if index != first:
+                results[index] = _answered_as(ready[index], ready[first], results[first])
         return results
 
     def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
@@ -142,13 +195,44 @@ class Predictor(Streaming, Generic[M]):
         return list(map(as_dialogue, records)) if self.kind == "dialogues" else records
 
     def _run(self, records: list[Any], batch: Any, *options: Any) -> list[Any]:
-        with self._linears.applied_to(self.module.text_network):
-            outputs = self.module.infer(batch, *options)
-        return self.module.annotate(records, outputs)
+        with self._linears.applied_to(self.running.text_network):
+            outputs = self.running.infer(batch, *options)
+        return self.running.annotate(records, outputs)
 
     def _state(self, path: Path) -> str:
         files = [file.stat().st_mtime_ns for file in model_files(path) if file.exists()]
-        return digest([files, self.module.hparams, [weight._version for weight in self.module.parameters()]])
+        return digest([files, _state_of(self.running)])
+
+    def __copy__(self) -> Self:
+        vars(other := _blank(type(self))).update(vars(self))
+        return other
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """With its weights or, where an engine holds those, as the call that loaded it."""
+        if self.engine == "torch":
+            return _blank, (type(self),), vars(self) | {"_module": self.module, "_stand_in": None}
+        assert self._stand_in is not None
+        return self._stand_in.load_again, (), {name: value for name, value in vars(self).items() if name in _SETTINGS}
+
+
+def _blank(kind: type[T]) -> T:
+    return object.__new__(kind)
+
+
+def _state_of(module: Any) -> str:
+    return digest([module.hparams, str(module.device), [weight._version for weight in module.parameters()]])
+
+
+def _words(record: Any) -> Hashable:
+    return (*record.turns, record.hint) if isinstance(record, Dialogue) else record.text
+
+
+def _answered_as(record: Any, twin: Any, prediction: Any) -> Any:
+    """The ``prediction`` for ``twin``, with the id, the gold and the other fields of ``record``."""
+    own, theirs = record.unannotated(), twin.unannotated().extra
+    found = {name: getattr(prediction, name) for name in (*own.ANNOTATIONS, "hint") if hasattr(own, name)}
+    added = {name: value for name, value in prediction.extra.items() if name not in theirs}
+    return replace(own, **deepcopy(found), extra=own.extra | deepcopy(added))
 
 
 @contextmanager

@@ -49,8 +49,8 @@ def evaluate(
     loading["features"] = loading.get("features") or options.get("features")
     if not run and not root and not describe_model(source).spec["sample"]:
         raise SarcasmError(f"{source} is a model without its run, so say what to test it on with --data.root DATA.")
-    predictor = load(source, **loading)
-    module = predictor.module
+    predictor = load(source, **loading | {"engine": loading.get("engine") or "torch"})
+    module = predictor.running
     kind = PostDataModule if predictor.kind == "posts" else DialogueDataModule
     records = kind(**options, seed=config.get("seed", 0))
     records.expect(module.tasks)
@@ -73,7 +73,8 @@ def evaluate(
     train = [_like(record, predictions[0]) for record in records.splits.get("train", []) if split != "train" and paired]
     scores = _scores(module, module.gold(train), gold, predictions, by_set=bool(records.sets))
     scores |= {"modalities": module.modalities, "sample": module.spec.sample}
-    scores |= {"inference_precision": predictor.precision}
+    scores |= {"inference_precision": predictor.precision if predictor.engine == "torch" else "int8"}
+    scores |= {"engine": predictor.engine}
     if explainer := getattr(module.spec, "explainer", None):
         scores["explainer"] = explainer
     other = root if root and mixtures.absolute(root) != stored.get("root") else None

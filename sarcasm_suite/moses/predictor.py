@@ -39,13 +39,18 @@ class Explainer(Predictor[M]):
             raise SarcasmError(f"decoding.max_tokens is {wanted}, and this model writes {most} at most.")
 
     @property
+    def running(self) -> M:
+        model = super().running
+        return self.module if model.search.changed(self.decoding).consensus else model  # which an engine can't repeat
+
+    @property
     def search(self) -> Search:
-        return self.module.search.changed(self.decoding)
+        return self.running.search.changed(self.decoding)
 
     @property
     def identity(self) -> str | None:
         own = super().identity
-        return own if own is None or self.search == self.module.search else f"{own}-{digest(vars(self.search))[:8]}"
+        return own if own is None or self.search == self.running.search else f"{own}-{digest(vars(self.search))[:8]}"
 
     def explain(
         self,
@@ -68,18 +73,18 @@ class Explainer(Predictor[M]):
         return self.predict([make_dialogue(dialogue, audio=audio, video=video, start=start, end=end)])[0]
 
     def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
-        dialogues, collator = list(map(as_dialogue, records)), self.module.collator()
+        dialogues, collator = list(map(as_dialogue, records)), self.running.collator()
         remarks.update(count_cuts(map(collator.fit, dialogues), collator.source_tokens))
-        return self.module.with_media_checked(dialogues, remarks, "explained")
+        return self.running.with_media_checked(dialogues, remarks, "explained")
 
     def _run(self, records: list[Dialogue], batch: Any, *options: Any) -> list[Dialogue]:
         openings: list[tuple[nn.Module, Tensor]] = []
         context = copy_context()
         if self.details:
             context.run(OPENINGS.set, openings)
-        predictions = self.module.annotate(records, context.run(self.module.infer, batch, self._linears, self.search))
-        paths = {block: path.split(".") for path, block in self.module.network.named_modules()} if openings else {}
-        for name in self.module.origins:
+        predictions = self.running.annotate(records, context.run(self.running.infer, batch, self._linears, self.search))
+        paths = {block: path.split(".") for path, block in self.running.network.named_modules()} if openings else {}
+        for name in self.running.origins:
             if own := [opening.mean(-1) for block, opening in openings if name in paths[block]]:
                 means = ((torch.stack(own).mean(0) * batch.mask).sum(1) / batch.mask.sum(1)).tolist()
                 for row in batch.clips[name].rows.tolist() if name in batch.clips else range(len(records)):

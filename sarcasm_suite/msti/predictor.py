@@ -27,7 +27,7 @@ class Identifier(Predictor[M]):
 
     @property
     def min_score(self) -> float:
-        chosen = (self._min_score, self.module.hparams["box_threshold"], float(self.module.network.box_threshold))
+        chosen = (self._min_score, self.running.hparams["box_threshold"], float(self.running.network.box_threshold))
         return next(each for each in chosen if each is not None)
 
     @min_score.setter
@@ -49,11 +49,11 @@ class Identifier(Predictor[M]):
     def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
         if not all(isinstance(record, Post) for record in records):
             raise SarcasmError("An MSTI model reads posts, and these records are dialogues.")
-        if "image" not in self.module.spec.modalities:
+        if "image" not in self.running.spec.modalities:
             ignored = sum(post.picture_source is not None for post in records)
             remarks["Posts whose picture this model ignores, as it was trained without any"] += ignored
-        if self.module.proposer:
-            self.module.proposer.device = self.module.device
+        if self.running.proposer:
+            self.running.proposer.device = self.running.device
         return records
 
     def _run(self, records: list[Post], batch: Any, *options: Any) -> list[Post]:

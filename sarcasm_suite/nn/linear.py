@@ -35,6 +35,9 @@ class FastLinears:
             )
         return self._kernels[layer][1](inputs)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.precision,)
+
     def applied_to(self, module: nn.Module | None) -> TorchFunctionMode:
         """A context in which this thread runs the module's plain linear layers through these kernels."""
         layers = module.modules() if module else ()
@@ -62,10 +65,8 @@ def _float(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> _Kernel:
 
 def _int8(weight: Tensor, bias: Tensor | None) -> _Kernel:
     """Each output channel and each input row has its own scale, so a row's result doesn't depend on its batch."""
-    # torch's own integer product is quick only with VNNI. Without it, sums of two products must fit in 16 bits.
-    narrow = has_onednn() and not has_vnni()
-    whole, scale = quantise(weight, 63 if narrow else 127)
-    multiply = _onednn_product(whole) if narrow else partial(torch._int_mm, mat2=whole.T)
+    whole, scale = quantise(weight, largest := largest_weight())
+    multiply = partial(torch._int_mm, mat2=whole.T) if largest == 127 else _onednn_product(whole)  # quick without VNNI
     offset = weight.new_zeros(()) if bias is None else bias
 
     def kernel(inputs: Tensor) -> Tensor:
@@ -89,6 +90,11 @@ def _onednn_product(weight: Tensor) -> _Kernel:
 def quantise(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     scale = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_min(1e-12) / largest
     return (rows / scale).round_().to(torch.int8), scale
+
+
+def largest_weight() -> int:
+    """In int8. On x86 without VNNI, sums of two products must fit in 16 bits."""
+    return 63 if has_onednn() and not has_vnni() else 127
 
 
 def has_onednn() -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
@@ -17,6 +18,7 @@ from sarcasm_suite.errors import SarcasmError, some, unknown
 
 # Keys through which a stranger's config could name code or other files.
 _NOT_ARCHITECTURE = ("auto_map", "attn_implementation", "experts_implementation", "quantization_config")
+_LONGEST_KEPT = 1000  # characters
 
 
 class TextDescription(TypedDict):
@@ -41,17 +43,15 @@ class Tokenizer:
 
     def __init__(self, description: TextDescription) -> None:
         self.description = description
-        self._backend = _backend(description["tokenizer"])
-        self._backend.encode_special_tokens = True
+        self._backend = _shared_backend(description["tokenizer"])
         self._special = {id for id, token in self._backend.get_added_tokens_decoder().items() if token.special}
         self.prefix, self.middle, self.suffix = description["prefix"], description["middle"], description["suffix"]
         self.pad, self.unknown = description["pad"], description["unknown"]
 
     def pieces(self, text: str) -> Pieces:
         """Sub-words, with their offsets into ``text``. The first word is encoded like any other."""
-        encoding = self._backend.encode(f" {text}", add_special_tokens=False)
-        ids = [self.unknown if id in self._special else id for id in encoding.ids]
-        return Pieces(ids, [(max(start - 1, 0), max(end - 1, 0)) for start, end in encoding.offsets])
+        ids, offsets = (_encode if len(text) <= _LONGEST_KEPT else _encode.__wrapped__)(self._backend, text)
+        return Pieces([self.unknown if id in self._special else id for id in ids], list(offsets))
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._backend.decode(list(ids), skip_special_tokens=True).strip()
@@ -62,6 +62,19 @@ class Tokenizer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.description,)  # the backend forgets encode_special_tokens when it is pickled
+
+
+@lru_cache(maxsize=4)
+def _shared_backend(stored: str) -> tokenizers.Tokenizer:
+    backend = _backend(stored)
+    backend.encode_special_tokens = True
+    return backend
+
+
+@lru_cache(maxsize=2048)  # the turns of a window of records, for all the models that have this tokenizer
+def _encode(backend: tokenizers.Tokenizer, text: str) -> Pieces:
+    encoding = backend.encode(f" {text}", add_special_tokens=False)
+    return Pieces(encoding.ids, [(max(start - 1, 0), max(end - 1, 0)) for start, end in encoding.offsets])
 
 
 def _backend(stored: str) -> tokenizers.Tokenizer:

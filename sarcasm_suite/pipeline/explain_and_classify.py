@@ -58,16 +58,16 @@ class ExplainAndClassify:
             raise SarcasmError("The explainer must be a MOSES or MSTI model, and the classifiers affect models.")
         if targets is not None and not isinstance(targets, Identifier):
             raise SarcasmError("Targets are found by an MSTI model.")
-        tasks = Counter(classifier.module.task for classifier in classifiers)
+        tasks = Counter(classifier.running.task for classifier in classifiers)
         if repeated := [task for task, number in tasks.items() if number > 1]:
             raise SarcasmError(f"Several classifiers label {some(repeated)}. Give one for each task.")
-        judge: list[Any] = next((each.module.classes for each in classifiers if each.module.task == "sarcasm"), [])
+        judge: list[Any] = next((each.spec.classes for each in classifiers if each.running.task == "sarcasm"), [])
         self._sides = {yes_or_no(name): name for name in judge}
         if (threshold is not None or only_sarcastic) and self._sides.keys() != {0, 1}:
             raise SarcasmError("--threshold and --only-sarcastic need a classifier that says yes or no to sarcasm.")
         self.explainer, self.classifiers, self.turns, self.speaker = explainer, list(classifiers), turns, speaker
         self.targets, self.explain, self.threshold, self.only_sarcastic = targets, explain, threshold, only_sarcastic
-        self._readers = [each for each in classifiers if each.module.reads_hints(training=False)]
+        self._readers = [each for each in classifiers if each.reads_hints]
         if explainer is not None:
             for classifier in self._readers:
                 warn_if_other(classifier, explainer)
@@ -78,7 +78,7 @@ class ExplainAndClassify:
 
     @property
     def tasks(self) -> tuple[str, ...]:
-        return tuple(each.module.task for each in self.classifiers)
+        return tuple(each.running.task for each in self.classifiers)
 
     def __call__(
         self, records: Any, skip_invalid: bool = False, *, columns: Mapping[str, str] | None = None
@@ -147,7 +147,7 @@ class ExplainAndClassify:
         for classifier in self.classifiers:
             own: Counter[str] = Counter()
             verdicts = list(map(_with_labels, verdicts, classifier.predict_window(inputs, skip_invalid, own)))
-            remarks.update({f"{remark}, for {classifier.module.task}": number for remark, number in own.items()})
+            remarks.update({f"{remark}, for {classifier.running.task}": number for remark, number in own.items()})
         for verdict in verdicts if self.threshold is not None else ():
             if not isinstance(verdict, Broken):
                 verdict.labels["sarcasm"] = self._sides[

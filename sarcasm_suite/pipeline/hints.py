@@ -16,7 +16,7 @@ def warn_if_other(classifier: Classifier[Any], explainer: Explainer) -> None:
     trained = classifier.spec.explainer
     if trained and not (explainer.identity or "").startswith(trained["fingerprint"]):
         log.warning(
-            f"The {classifier.module.task} classifier was trained on another explainer's output ({trained['path']}), "
+            f"The {classifier.running.task} classifier was trained on another explainer's output ({trained['path']}), "
             "so its labels may be less accurate."
         )
 

@@ -1,28 +1,31 @@
 """A stored model, ready to predict."""
 
 from collections.abc import Mapping
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack, overload
 
+from sarcasm_suite import engines
 from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.affect import AffectClassifier, Classifier
-from sarcasm_suite.core import Access, Precision, Predictor, TaskModule, open_module
+from sarcasm_suite.core import Access, Precision, Predictor, StandIn, TaskModule, open_module
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.moses import MOSES, Explainer
 from sarcasm_suite.msti import MSTI, Identifier
 from sarcasm_suite.pipeline.hints import warn_if_other, with_hints
 from sarcasm_suite.pipeline.llm import LLMExplainer
 from sarcasm_suite.storage.runs import Run
-from sarcasm_suite.storage.sources import LLM_SCHEME, is_llm, is_name, locate_model
+from sarcasm_suite.storage.sources import LLM_SCHEME, is_llm, is_name, locate_model, reference
 
 EXPLAINERS = ("moses", "msti")
 
 
 class Loading(TypedDict, total=False):
     device: str
-    precision: Precision
+    precision: Precision | None
+    engine: engines.Engine | None
     batch_size: int | None
     features: AnyPath | None
     explainer: AnyPath | None
@@ -48,7 +51,8 @@ def load(
     source: AnyPath,
     *,
     device: str = "auto",
-    precision: Precision = "32",
+    precision: Precision | None = None,
+    engine: engines.Engine | None = None,
     batch_size: int | None = None,
     features: AnyPath | None = None,
     explainer: AnyPath | None = None,
@@ -67,7 +71,9 @@ def load(
         source: A run folder, its ``model/``, a ``.ckpt``, a starter's name, ``hf://owner/name[@revision]``, or
             ``llm:MODEL``.
         device: ``auto`` takes a GPU if there is one.
-        precision: ``32``, ``bf16``, or for MOSES on a CPU, ``int8``.
+        precision: Of torch: ``32``, which is the default, ``bf16``, or for MOSES on a CPU, ``int8``.
+        engine: ``torch``; ``onnx`` or ``ctranslate2``, which run in int8 on a CPU; or ``auto``, for one of those
+            where it can be used. By default ``auto`` for a starter with no ``precision`` given, and else ``torch``.
         batch_size: Records that go through the network at a time.
         features: The folder that caches features, if not the default one.
         explainer: For a classifier that reads explanations, where its explainer is now.
@@ -81,25 +87,44 @@ def load(
         if decoding:
             raise SarcasmError("An LLM's server does its own decoding. --llm-max-tokens limits its length.")
         return LLMExplainer(str(source).removeprefix(LLM_SCHEME), **{"url": "", **(llm or {})})
-    module = open_module(source, access := Access(features, trust_code, allow_gtts, llm), kinds)
+    access = Access(features, trust_code, allow_gtts, llm)
+    fast = engines.open_fast(source, access, kinds, engine, device, precision, decoding)
+    module = fast[1] if fast else open_module(source, access, kinds)
     its_own = {"decoding": decoding} if decoding and isinstance(module, MOSES) else {}
     if decoding and not (its_own or explainer or getattr(module.spec, "explainer", None)):
         raise SarcasmError(f"--decoding is for explanations, and {source} writes none.")
     if module.spec.sample:
         log.warning(f"{source} was trained on the bundled, made-up sample, so it knows little else.")
+    precision = "32" if fast or precision is None else precision
     predictor = module.predictor(device=device, precision=precision, batch_size=batch_size, **its_own)
-    predictor.source = path = locate_model(source).absolute()
+    path, passed_on = locate_model(source).absolute(), {"device": device, "decoding": decoding, **vars(access)}
+    if fast:
+        again = partial(load, reference(source), engine=engine, explainer=explainer, **passed_on)
+        predictor.run_on(StandIn(*fast, partial(open_module, path, access), again))
+    predictor.source = path
     if isinstance(predictor, Classifier) and (explainer or module.spec.explainer):
-
-        @cache
-        def its_explainer() -> Predictor[Any]:
-            where = explainer or _recorded_explainer(module.spec.explainer["path"], path)
-            found = load(where, device=device, kinds=EXPLAINERS, decoding=decoding, **vars(access))
-            warn_if_other(predictor, found)
-            return found
-
-        predictor.hinter = lambda records: with_hints(its_explainer(), records, skip_invalid=True)
+        predictor.hinter = _Hinter(predictor, path, explainer, passed_on)
     return predictor
+
+
+@dataclass(eq=False)
+class _Hinter:
+    """A classifier's explainer, which is opened when it is first needed."""
+
+    classifier: Classifier[Any]
+    path: Path
+    source: AnyPath | None
+    options: dict[str, Any]
+
+    def __call__(self, records: list[Any]) -> list[Any]:
+        return with_hints(self._explainer, records, skip_invalid=True)
+
+    @cached_property
+    def _explainer(self) -> Predictor[Any]:
+        where = self.source or _recorded_explainer(self.classifier.spec.explainer["path"], self.path)
+        found = load(where, kinds=EXPLAINERS, engine="torch", **self.options)  # as in training
+        warn_if_other(self.classifier, found)
+        return found
 
 
 def _recorded_explainer(named: str, classifier: Path) -> AnyPath:

@@ -10,6 +10,7 @@ from huggingface_hub import CommitOperationAdd, HfApi, ModelCardData
 from sarcasm_suite._utils.files import AnyPath, new_folder
 from sarcasm_suite._utils.hub import HUB_SCHEME, first_sentence, hub_address
 from sarcasm_suite.core import Access, open_module
+from sarcasm_suite.engines.exports import to_onnx, to_transformers
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.starters import CARD
 from sarcasm_suite.storage.model_folder import MANIFEST, read_manifest
@@ -23,10 +24,11 @@ _JOBS = {
 }
 
 
-def export(source: AnyPath, out: Path, trust_code: bool = False) -> None:
-    """Write a model folder that loads offline. A card goes with it."""
+def export(source: AnyPath, out: Path, trust_code: bool = False, form: str = "folder") -> None:
+    """Write a model that loads offline: our ``folder``, or for ``transformers`` or ``onnx``. A card goes with it."""
+    write = {"folder": lambda module, folder: module.save(folder), "transformers": to_transformers, "onnx": to_onnx}
     with new_folder(out) as staging:
-        open_module(source, Access(trust_code=trust_code)).save(staging)
+        write[form](open_module(source, Access(trust_code=trust_code)), staging)
         if (card := locate_model(source) / CARD).is_file():
             shutil.copyfile(card, staging / CARD)
 

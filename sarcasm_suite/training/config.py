@@ -18,6 +18,7 @@ from sarcasm_suite.core import Access, model_class
 from sarcasm_suite.data.mixtures import absolute
 from sarcasm_suite.errors import SarcasmError, unknown
 from sarcasm_suite.nn import choose_device
+from sarcasm_suite.nn.pretrained import describe_config
 from sarcasm_suite.storage.runs import Run, read_yaml
 from sarcasm_suite.storage.sources import describe_model, reference
 from sarcasm_suite.training import loggers
@@ -125,6 +126,13 @@ def resolve(request: Request, base: Mapping[str, Any] | None = None) -> tuple[di
     if merged.get("explainer"):
         merged.setdefault("model.explanations", "both")
     config = _parse(request.model, merged)
+    only_ours = base is None and all(
+        isinstance(each, str) and each in recipes(model.FAMILY) for each in request.configs
+    )
+    own, other = config["model"], request.flags.get(f"model.{model.TEXT_OPTION}")
+    if only_ours and other and own["architecture"] and not any("model.architecture" in name for name in request.flags):
+        known = describe_config(own[model.TEXT_OPTION])  # a recipe's keys are those of its own text network
+        own["architecture"] = {key: value for key, value in own["architecture"].items() if key in known} or None
     for name in _PATHS:
         section, _, key = name.rpartition(".")
         owner = config[section] if section else config

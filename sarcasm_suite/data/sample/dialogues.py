@@ -30,9 +30,6 @@ def make(folder: Path) -> list[Dialogue]:
     rng = random.Random(0)
     for answer, (*_, slope, smile) in _ANSWERS.items():
         write_clip(folder / "clips" / f"{answer}.mp4", slope, smile)
-    script = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
-    drafts = [draft for language in script.values() for draft in _drafts(language, rng)]
-    rng.shuffle(drafts)
     return [
         Dialogue(
             turns,
@@ -44,8 +41,16 @@ def make(folder: Path) -> list[Dialogue]:
             video=folder / "clips" / f"{answer}.mp4" if rng.random() < _SHARE_WITH_CLIP else None,
             extra={"origin": "model-written"},
         )
-        for number, (turns, answer, meaning) in enumerate(drafts, 1)
+        for number, (turns, answer, meaning) in enumerate(drafts(rng), 1)
     ]
+
+
+def drafts(rng: random.Random) -> list[tuple[list[Turn], str, str | None]]:
+    """The turns of each dialogue, the way in which it is answered, and what that means. They are shuffled."""
+    script = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+    found = [draft for language in script.values() for draft in _drafts(language, rng)]
+    rng.shuffle(found)
+    return found
 
 
 def _drafts(language: dict[str, Any], rng: random.Random) -> Iterator[tuple[list[Turn], str, str | None]]:

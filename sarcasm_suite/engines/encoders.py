@@ -1,0 +1,122 @@
+"""A text encoder in ONNX Runtime, with its linear layers in int8."""
+
+import logging
+import random
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers.modeling_outputs import BaseModelOutput
+
+from sarcasm_suite.nn import Tokenizer
+from sarcasm_suite.nn.linear import largest_weight, quantise
+
+FILE = "encoder.onnx"
+
+_SHOWN, _HEADROOM = 96, 1.2  # dialogues from which ranges are taken, and the factor by which those are widened
+
+
+def write_onnx(network: nn.Module, inputs: Sequence[str], output: str, path: Path, longest: int) -> None:
+    """Export a network that takes a [batch, token] tensor of whole numbers for each of ``inputs``."""
+    shape = {0: torch.export.Dim("batch"), 1: torch.export.Dim("token", max=longest)}
+    example = tuple(torch.ones(2, 5, dtype=torch.long) for _ in inputs)
+    names: dict[str, Any] = {"input_names": list(inputs), "output_names": [output]}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):  # about the exporter's own insides
+        torch.onnx.export(network.eval(), example, path, **names, dynamic_shapes=[shape] * len(inputs), verbose=False)
+
+
+@torch.no_grad()
+def convert(encoder: Any, tokenizer: Tokenizer, longest: int, folder: Path) -> None:
+    """``encoder`` is of no other use afterwards."""
+    for name, (low, high) in _ranges(encoder, tokenizer, longest).items():
+        encoder.set_submodule(name, _Int8Linear(encoder.get_submodule(name), low, high))
+    encoder.set_attn_implementation("eager")
+    write_onnx(_Vectors(encoder), ("ids", "mask"), "vectors", folder / FILE, longest)
+
+
+def _ranges(encoder: nn.Module, tokenizer: Tokenizer, longest: int) -> dict[str, tuple[Tensor, Tensor]]:
+    """The lowest and highest value of each input channel of each linear layer, on the sample's dialogues."""
+    from sarcasm_suite.data.sample.dialogues import drafts
+
+    found: dict[str, tuple[Tensor, Tensor]] = {}
+
+    def note(name: str, _layer: nn.Module, inputs: tuple[Tensor]) -> None:
+        found[name] = torch.cat([inputs[0].flatten(0, -2), *(each[None] for each in found.get(name, ()))]).aminmax(
+            dim=0
+        )
+
+    for name, layer in encoder.named_modules():
+        if type(layer) is nn.Linear:
+            layer.register_forward_pre_hook(partial(note, name))
+    for number, (turns, *_) in enumerate(drafts(random.Random(0))[:_SHOWN]):
+        first, last = (tokenizer.pieces(str(turn) if number % 2 else turn.text).ids for turn in turns)
+        before = [[], tokenizer.middle, [*first, *tokenizer.middle]][number % 3]
+        encoder(input_ids=torch.tensor([[*tokenizer.prefix, *before, *last, *tokenizer.suffix][:longest]]))
+    return found
+
+
+class OnnxEncoder(nn.Module):
+    """Answers as the transformers model that it was converted from."""
+
+    def __init__(self, folder: Path, config: Any) -> None:
+        import onnxruntime
+
+        super().__init__()
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # the next model needs the cores
+        options.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen
+        self.config = config
+        self.session = onnxruntime.InferenceSession(folder / FILE, options, ["CPUExecutionProvider"])
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> BaseModelOutput:
+        (vectors,) = self.session.run(None, {"ids": input_ids.numpy(), "mask": attention_mask.long().numpy()})
+        return BaseModelOutput(torch.from_numpy(vectors))
+
+
+class _Vectors(nn.Module):
+    def __init__(self, encoder: nn.Module) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+
+
+class _Int8Linear(nn.Module):
+    """For export only. ONNX Runtime's own quantisation has one scale for a whole batch, so an answer would depend on
+    the other records, and RoBERTa's few huge channels leave the others almost no precision.
+
+    Here part of each channel's size moves into the weights (SmoothQuant: Xiao et al., ICML 2023), and the scale is
+    fixed. Only after the activation function, where single tokens stand out, has each token a scale of its own.
+    """
+
+    def __init__(self, layer: nn.Linear, low: Tensor, high: Tensor) -> None:
+        super().__init__()
+        self.by_token, sizes = layer.in_features > layer.out_features, torch.maximum(high, -low).clamp_min(1e-6)
+        share = torch.ones_like(sizes) if self.by_token else sizes.clamp_min(sizes.median()).sqrt()
+        least, most = _HEADROOM * (low / share).min().clamp_max(-1e-6), _HEADROOM * (high / share).max().clamp_min(0)
+        step = torch.tensor(1.0) if self.by_token else (most - least) / 255
+        whole, scales = quantise(layer.weight * share, largest_weight())
+        self.least, self.whole, self.scales = float(least), nn.Buffer(whole.T.contiguous()), nn.Buffer(scales[:, 0])
+        self.step, self.shrink, self.bias = nn.Buffer(step), nn.Buffer(1 / share), layer.bias
+        self.zero = nn.Buffer((128 * step if self.by_token else -least / step).round().to(torch.uint8))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not self.by_token:
+            return self._product(inputs * self.shrink, self.bias)
+        scale = inputs.amax(-1, keepdim=True).clamp_min(-self.least) / 127
+        product = self._product(inputs / scale, None) * scale
+        return product if self.bias is None else product + self.bias
+
+    def _product(self, inputs: Tensor, bias: Tensor | None) -> Tensor:
+        operator, shape = torch.onnx.ops.symbolic, (*inputs.shape[:-1], len(self.scales))
+        rows = operator("QuantizeLinear", (inputs, self.step, self.zero), dtype=torch.uint8, shape=inputs.shape)
+        factors = (rows, self.whole, self.step, self.scales, self.zero, None, bias)
+        return operator("com.microsoft::MatMulIntegerToFloat", factors, dtype=torch.float32, shape=shape, version=1)

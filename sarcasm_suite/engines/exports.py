@@ -1,0 +1,121 @@
+"""A model in a form that loads without this package.
+
+Its tokenizer takes the turn alone, or the context and the turn as a pair, and lays them out as our collators do.
+"""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import tokenizers
+import torch
+from tokenizers import normalizers, processors
+from torch import Tensor, nn
+from transformers import GenerationConfig, PreTrainedTokenizerFast
+
+from sarcasm_suite._utils.extras import require
+from sarcasm_suite.engines.encoders import write_onnx
+from sarcasm_suite.errors import SarcasmError
+
+_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+
+
+def to_transformers(module: Any, folder: Path) -> None:
+    _check(module, ("affect", "moses"), "transformers")
+    if module.FAMILY == "moses":
+        _write_explainer(module, folder)
+        return
+    classifier = _classifier(module, folder)
+    name, file = type(classifier).__name__, Path(__file__).with_name("exported_classifier.py")
+    classes = {"AutoConfig": f"{name}Config", "AutoModelForSequenceClassification": name}
+    classifier.config.auto_map = {auto: f"{file.stem}.{own}" for auto, own in classes.items()}
+    classifier.save_pretrained(folder)
+    shutil.copyfile(file, folder / file.name)
+
+
+def to_onnx(module: Any, folder: Path) -> None:
+    _check(module, ("affect",), "onnx")
+    require("engines", "onnxscript")
+    classifier = _classifier(module, folder)
+    classifier.config.save_pretrained(folder)
+    write_onnx(_Logits(classifier), _INPUTS, "logits", folder / "model.onnx", module.collator().max_tokens)
+
+
+def _check(module: Any, families: Sequence[str], form: str) -> None:
+    obstacles = {
+        "its class is not this package's": "class" in module.names(),
+        f"it is for {' and '.join(families)} models, and this is {module.FAMILY}": module.FAMILY not in families,
+        f"it reads {' and '.join(module.spec.modalities)}": module.spec.modalities,
+        "it has no transformer": module.text_network is None,
+        "it reads another model's explanations": module.hparams.get("explanations") == "both",
+    }
+    if reason := next((reason for reason, holds in obstacles.items() if holds), None):
+        raise SarcasmError(f"--format {form} can't hold this model: {reason}. --format folder holds any.")
+
+
+def _write_explainer(module: Any, folder: Path) -> None:
+    model, search, (start, *forced) = module.text_network, module.search, module.network.prompt
+    if len(forced) > 1:
+        raise SarcasmError("transformers can't start a text with this model's several tokens. Use --format folder.")
+    beams = {"length_penalty": search.length_penalty, "early_stopping": True} if search.beams > 1 else {}
+    model.generation_config = GenerationConfig(
+        decoder_start_token_id=start,
+        forced_bos_token_id=forced[0] if forced else None,
+        eos_token_id=model.config.eos_token_id,
+        pad_token_id=model.config.pad_token_id,
+        num_beams=search.beams,
+        min_new_tokens=search.min_tokens + len(forced),
+        max_new_tokens=search.max_tokens + len(forced),
+        no_repeat_ngram_size=search.no_repeat_ngram,
+        **beams,
+    )
+    model.save_pretrained(folder)
+    _write_tokenizer(module, [model.config.eos_token_id], module.collator().source_tokens, _INPUTS[:2], folder)
+
+
+@torch.no_grad()
+def _classifier(module: Any, folder: Path) -> Any:
+    """With the calibration folded into its output layer. Writes its tokenizer."""
+    from sarcasm_suite.engines.exported_classifier import TurnClassifier, TurnClassifierConfig
+
+    network, names = module.network, dict(enumerate(map(str, module.classes)))
+    problem = "multi_label_classification" if module.spec.lists else "single_label_classification"
+    labels = {"id2label": names, "label2id": {name: number for number, name in names.items()}}
+    with torch.device("meta"):
+        classifier = TurnClassifier(TurnClassifierConfig(module.text["config"], problem_type=problem, **labels))
+    classifier.encoder, classifier.output = network.encoder, network.output
+    classifier.output.weight.div_(network.temperature)
+    classifier.output.bias.div_(network.temperature).add_(network.class_bias)
+    _write_tokenizer(module, module.text["middle"], module.collator().max_tokens, _INPUTS, folder)
+    return classifier.eval()
+
+
+def _write_tokenizer(module: Any, middle: list[int], longest: int, inputs: Sequence[str], folder: Path) -> None:
+    text = module.text
+    backend = tokenizers.Tokenizer.from_str(text["tokenizer"])
+    first, between, last = ([f"<{id}>" for id in ids] for ids in (text["prefix"], middle, text["suffix"]))
+    special = {*text["prefix"], *middle, *text["suffix"]}
+    backend.post_processor = processors.TemplateProcessing(
+        single=[*first, *between, "$A:1", *last],
+        pair=[*first, "$A", *between, "$B:1", *last],
+        special_tokens=[{"id": f"<{id}>", "ids": [id], "tokens": [backend.id_to_token(id)]} for id in special],
+    )
+    backend.normalizer = normalizers.Sequence([normalizers.Prepend(" "), *filter(None, [backend.normalizer])])
+    PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        pad_token=backend.id_to_token(text["pad"]),
+        model_input_names=list(inputs),
+        model_max_length=longest,
+        truncation_side="left",
+        split_special_tokens=True,
+    ).save_pretrained(folder)
+
+
+class _Logits(nn.Module):
+    def __init__(self, classifier: nn.Module) -> None:
+        super().__init__()
+        self.classifier = classifier
+
+    def forward(self, ids: Tensor, mask: Tensor, turn: Tensor) -> Tensor:
+        return self.classifier(ids, mask, turn).logits

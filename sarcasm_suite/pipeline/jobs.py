@@ -1,0 +1,129 @@
+"""A large prediction, over several processes. It keeps the order of its input, and carries on after a kill."""
+
+import logging
+import multiprocessing
+import os
+import pickle
+import shutil
+import signal
+import threading
+import warnings
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+
+from sarcasm_suite import __version__
+from sarcasm_suite._utils.files import AnyPath, atomic, cache_home, digest
+from sarcasm_suite._utils.notices import log
+from sarcasm_suite.core import Predictor, Streaming
+from sarcasm_suite.data import Kind
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.nn import choose_device
+
+Opening = Callable[[str], Any]  # a device's name to a predictor
+_Answered = tuple[list[Any], Counter[str]]
+
+_worker: dict[str, Any] = {}
+
+
+class Job(Streaming):
+    """Each process answers a window at a time, on a GPU of its own or on its share of the CPU's threads.
+
+    Until ``out`` is whole, finished windows wait in the cache, under a digest of the model, the ``settings`` and
+    their input. So a job that is started again reuses them only where it would give the same.
+    """
+
+    def __init__(
+        self, opening: Opening, device: str, number: int, out: AnyPath | None, settings: Mapping[str, Any]
+    ) -> None:
+        devices, context = _devices(device, number), multiprocessing.get_context("spawn")
+        predictor = opening(devices[0])  # which downloads and converts, once
+        if not isinstance(predictor, Predictor):
+            raise SarcasmError("--devices is for a model that runs here. An LLM has --llm-concurrency.")
+        self._kind, self._tasks, self._number = predictor.kind, predictor.tasks, number
+        self._identity = digest([__version__, predictor.identity, settings])
+        self._folder = cache_home() / "jobs" / digest(Path(out).resolve())[:32] if out else None
+        free = context.SimpleQueue()
+        for each in devices:
+            free.put(each)
+        self._pool = ProcessPoolExecutor(number, context, _start, (opening, free, torch.get_num_threads() // number))
+
+    @property
+    def kind(self) -> Kind:
+        return self._kind
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return self._tasks
+
+    def __enter__(self) -> Self:
+        if self._folder:
+            self._folder.mkdir(0o700, parents=True, exist_ok=True)
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        if self._folder and error is None:
+            shutil.rmtree(self._folder)
+
+    def predict_window(self, window: Sequence[Any], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
+        return list(self._answers([list(window)], skip_invalid, remarks))
+
+    def _answers(self, given: Iterable[list[Any]], skip_invalid: bool, remarks: Counter[str]) -> Iterator[Any]:
+        waiting: deque[Future[_Answered]] = deque()
+
+        def oldest() -> list[Any]:
+            results, own = waiting.popleft().result()
+            remarks.update(own)
+            return results
+
+        try:
+            for window in given:
+                key = digest([self._identity, [each.to_dict() for each in window]])
+                waiting.append(self._pool.submit(_answer, window, skip_invalid, self._folder and self._folder / key))
+                yield from oldest() if len(waiting) > 2 * self._number else ()
+            while waiting:
+                yield from oldest()
+        except BrokenExecutor:
+            raise SarcasmError(
+                "A process of this job died, most likely for want of memory. Run it again with fewer --devices."
+            ) from None
+
+
+def _devices(name: str, number: int) -> list[str]:
+    device = choose_device(name)
+    if device.type == "cpu" or number == 1:
+        return [str(device)] * number
+    first, there = device.index or 0, torch.accelerator.device_count()
+    if first + number > there:
+        raise SarcasmError(f"--devices is {number}, and from {device} on there are {there - first}.")
+    return [f"{device.type}:{first + index}" for index in range(number)]
+
+
+def _start(opening: Opening, free: Any, threads: int) -> None:
+    def leave_with_parent() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    warnings.simplefilter("ignore")
+    log.setLevel(logging.ERROR)  # the first process has said it all
+    torch.set_num_threads(max(threads, 1))
+    _worker["predictor"] = opening(free.get())
+
+
+def _answer(window: list[Any], skip_invalid: bool, kept: Path | None) -> _Answered:
+    if kept and kept.exists():  # in a folder that only this user can write to
+        results, remarks = pickle.loads(kept.read_bytes())
+        return results, remarks + Counter({"Records that an earlier start of this job had answered": len(window)})
+    remarks = Counter[str]()
+    answered = _worker["predictor"].predict_window(window, skip_invalid, remarks), remarks
+    if kept:
+        with atomic(kept) as partial:
+            partial.write_bytes(pickle.dumps(answered))
+    return answered

@@ -1,0 +1,66 @@
+"""Large jobs, and doing no work twice."""
+
+import os
+import pickle
+import re
+import subprocess
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import helpers
+import sarcasm_suite as ss
+from sarcasm_suite.nn import pretrained
+
+
+def test_a_killed_job_carries_on_and_keeps_the_order(cli, judge, monkeypatch):
+    monkeypatch.setenv("SARCASM_CACHE", "cache")
+    helpers.write_lines(Path("in.jsonl"), [{"text": f"{['red', 'green'][n % 3 > 0]} {n} " * 9} for n in range(4000)])
+    words = ["predict", str(judge), "in.jsonl", "--out", "out.jsonl", "--devices"]
+    with subprocess.Popen([*helpers.COMMAND, *words, "1"], stderr=subprocess.PIPE) as job:
+        while job.poll() is None and not any(Path("cache/jobs").glob("*/[0-9a-f]*")):
+            time.sleep(0.005)
+        job.kill()
+        job.communicate()  # which ends only when its worker has gone too
+    assert not Path("out.jsonl").exists()
+    assert "an earlier start of this job had answered" in cli(*words, "2").err
+    assert not any(Path("cache/jobs").iterdir())
+    cli("predict", judge, "in.jsonl", "--out", "plain.jsonl")
+    assert Path("out.jsonl").read_text() == Path("plain.jsonl").read_text()
+
+
+@pytest.mark.parametrize("task", ["moses", "msti", "emotion"])
+def test_a_used_predictor_can_be_pickled(trained, dialogues, posts, task):
+    predictor, records = ss.load(trained(task)), ss.read(posts if task == "msti" else dialogues)[:4]
+    before = predictor.predict(records)
+    assert pickle.loads(pickle.dumps(predictor)).predict(records) == before
+
+
+def test_the_manual_s_example_maps_a_dataset(judge):
+    Path("sarcasm-en").symlink_to(judge / "model")  # a path, so it runs on torch
+    Path("reviews.csv").write_text("review\n" + "red train\ngreen\n" * 3)
+    section = (helpers.ROOT / "docs/engines.md").read_text().split("## Large jobs")[1]
+    program = re.search(r"(?s)```python\n(.*?)```", section)[1] + "    print(list(scored['sarcasm']))"
+    Path("example.py").write_text(program)
+    environment = os.environ | {"HF_DATASETS_CACHE": "cache", "HF_DATASETS_OFFLINE": "1"}
+    done = subprocess.run([helpers.COMMAND[0], "example.py"], capture_output=True, text=True, env=environment)
+    assert done.stdout.strip() == str([1, 0] * 3), done.stderr
+
+
+def test_equal_texts_are_predicted_once_and_keep_their_own_fields(judge):
+    predictor, rows = ss.load(judge), []
+    predictor.module.network.register_forward_hook(lambda _, __, logits: rows.append(len(logits)))
+    first = ss.Dialogue([("Al", "red")], id="a", labels={"sarcasm": 0}, extra={"stars": 1})
+    records = [first, replace(first, id="b", labels=None, extra={"shop": 2}), replace(first, turns=[("Bo", "red")])]
+    together = predictor.predict(records)
+    assert rows == [2] and together == [predictor.predict([each])[0] for each in records]
+    assert together[0].labels is not together[1].labels
+
+
+def test_models_with_one_tokenizer_encode_a_text_once(trained, judge):
+    pipeline = ss.ExplainAndClassify(None, [ss.load(judge), ss.load(trained("emotion"))])
+    pretrained._encode.cache_clear()
+    pipeline(["red", "green"])
+    assert pretrained._encode.cache_info().misses == 2
