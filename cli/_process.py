@@ -1,5 +1,7 @@
 """Process-wide settings. They belong to the command, and importing the library never changes them."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -20,6 +22,8 @@ _SIGNALS = "trainer.connectors.signal_connector"
 
 
 def configure() -> None:
+    gc.set_threshold(50_000)  # importing torch and transformers makes millions of objects, which all stay
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")

@@ -6,7 +6,6 @@ vector, and it may never recover.
 
 import numpy as np
 import torch
-from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
 _FREEDOM = 10.0  # the inverse of the penalty, for vectors that spread by 1 in all
@@ -15,6 +14,8 @@ _FREEDOM = 10.0  # the inverse of the penalty, for vectors that spread by 1 in a
 @torch.no_grad()
 def fit_probe(output: nn.Linear, vectors: Tensor, labels: Tensor) -> None:
     """Set the layer to a logistic regression on [record, feature] vectors. An absent class starts at zero."""
+    from sklearn.linear_model import LogisticRegression
+
     mean, spread = vectors.mean(0), vectors.var(0).sum().sqrt().clamp_min(1e-6)
     found = LogisticRegression(C=_FREEDOM, max_iter=300).fit(((vectors - mean) / spread).numpy(), labels.numpy())
     rows = np.column_stack([found.coef_, found.intercept_])

@@ -6,7 +6,6 @@ import pytorch_lightning as pl
 import torch
 from torch import nn
 from torch.optim.lr_scheduler import LambdaLR
-from transformers import get_scheduler
 
 from sarcasm_suite.core.options import Options
 
@@ -34,6 +33,8 @@ def make_optimizer(
 
 def make_schedule(optimizer: torch.optim.Optimizer, options: Options, trainer: pl.Trainer) -> LambdaLR:
     """A linear warm-up over a share of the steps, then a linear fall to zero or a constant rate."""
+    from transformers import get_scheduler  # which imports peft, and prediction needs neither
+
     total = trainer.estimated_stepping_batches
     ends = 0 < total < float("inf")
     warmup = round(options.warmup * total) if ends else _WARMUP_STEPS_WITHOUT_END * bool(options.warmup)

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from sklearn.preprocessing import StandardScaler
 
 from sarcasm_suite._utils.notices import log, track
 from sarcasm_suite.data import Broken, Dialogue
@@ -18,11 +18,13 @@ from sarcasm_suite.features.store import CLIP_MODALITIES, FeatureError, FeatureS
 @dataclass
 class Survey:
     origins: dict[str, Origin] = field(default_factory=dict)
-    moments: dict[str, StandardScaler] = field(default_factory=dict)
+    moments: dict[str, Any] = field(default_factory=dict)  # fitted StandardScalers
     coverage: Counter[str] = field(default_factory=Counter)  # dialogues that have each modality
     broken: list[Broken] = field(default_factory=list)
 
     def add(self, modality: str, rows: np.ndarray, origin: Origin) -> None:
+        from sklearn.preprocessing import StandardScaler
+
         self.origins.setdefault(modality, origin)
         self.moments.setdefault(modality, StandardScaler()).partial_fit(rows.astype(np.float64))
 

@@ -11,9 +11,6 @@ from zipfile import BadZipFile
 
 import numpy as np
 import regex
-from nltk.translate.bleu_score import sentence_bleu
-from nltk.translate.meteor_score import single_meteor_score
-from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics.bleu import BLEU
 
 from sarcasm_suite._utils.notices import log
@@ -41,12 +38,13 @@ def words(text: str) -> list[str]:
 
 
 _NO_SYNONYMS = SimpleNamespace(synsets=lambda word: [])
-_ROUGE = RougeScorer(list(ROUGES), tokenizer=SimpleNamespace(tokenize=words))
 
 
 def rouge(predicted: str, gold: str) -> list[float]:
     """ROUGE-1, -2 and -L F-measures, from 0 to 1, without stemming."""
-    scores = _ROUGE.score(gold, predicted)
+    from rouge_score.rouge_scorer import RougeScorer  # it and NLTK take seconds to import, and prediction needs neither
+
+    scores = RougeScorer(list(ROUGES), tokenizer=SimpleNamespace(tokenize=words)).score(gold, predicted)
     return [scores[name].fmeasure for name in ROUGES]
 
 
@@ -123,6 +121,9 @@ def _content(explanation: str, gold: Dialogue) -> str:
 
 
 def _directed(hypothesis: list[str], reference: list[str]) -> list[float]:
+    from nltk.translate.bleu_score import sentence_bleu
+    from nltk.translate.meteor_score import single_meteor_score
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # NLTK warns of every sentence that has no matching 4-gram
         bleu = sentence_bleu([reference], hypothesis, _BLEU_WEIGHTS)
