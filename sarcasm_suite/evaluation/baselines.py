@@ -140,13 +140,13 @@ def speaker_group(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> lis
 
 
 def tfidf(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialogue]:
-    """Class-balanced logistic regression on the last turn's word 1- and 2-grams and character 2- to 5-grams."""
+    """Balanced logistic regression on the last turn with its speaker: word 1- and 2-grams, character 2- to 5-grams."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.pipeline import make_union
 
     words = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|\S|^\s+$", sublinear_tf=True)
     letters = TfidfVectorizer(ngram_range=(2, 5), analyzer="char", sublinear_tf=True)
-    return _regression(make_union(words, letters), lambda each: f" {each.turns[-1].text} ", train, records, "balanced")
+    return _regression(make_union(words, letters), lambda each: f" {each.turns[-1]} ", train, records, "balanced")
 
 
 def _regression(
