@@ -59,7 +59,9 @@ def test_results_are_written_as_subtitles_whose_text_stays_text(cli, judge, trai
     with av.open(name) as written:
         assert [float(each.pts * each.time_base) for each in written.demux() if each.size] == [1, 5, 8.5]
     text = Path(name).read_text()
-    assert text.count("[sarcasm: yes") == text.count("→") == 1 and text.count("-->") == 3 and "<b>" not in text
+    _, green, red, _ = text.split("-->")
+    assert [("[sarcasm: yes" in cue, "→" in cue) for cue in (green, red)] == [(False, False), (True, True)]
+    assert "<b>" not in text
     assert "has none" in cli("predict", judge, "--text", "red", "--out", f"other{name}", status=2).err
 
 
