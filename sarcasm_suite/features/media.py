@@ -16,7 +16,7 @@ SAMPLE_RATE = 16_000
 
 _PREROLL_SECONDS = 0.5  # compressed sound needs the packets before the one that is wanted
 _GAP_SECONDS = 0.1  # in a sound track. Anything shorter is the rounding of its time stamps
-_HELD_SECONDS = 0.2  # the nearest later frame stands for a moment, unless it is further away than this
+_HELD_SECONDS = 0.25  # the nearest later frame stands for a moment, unless it is further away than this
 # Playlists and scripts are left out: they would make FFmpeg open other files and addresses.
 _CONTAINERS = "wav,w64,mp3,flac,ogg,aac,aiff,caf,mov,matroska,avi,asf,mpeg,mpegts,flv,gif,amr"
 

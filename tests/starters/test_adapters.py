@@ -38,8 +38,8 @@ def fit(cli, tiny, base):
 
 
 @pytest.mark.parametrize("kind", MODELS)
-def test_only_adapters_learn_and_every_stored_form_predicts_the_same(kind, base, dialogues, posts):
-    options = helpers.tiny_options(kind, base) | ({"modalities": ["audio"]} if kind == "moses" else {})
+def test_only_adapters_learn_and_every_stored_form_predicts_the_same(kind, base, backbones, dialogues, posts):
+    options = helpers.tiny_options(kind, backbones | base) | ({"modalities": ["audio"]} if kind == "moses" else {})
     model = MODELS[kind](lora_rank=2, lora_lr=0.05, **options)
     data = ss.PostDataModule(posts, 4) if kind == "msti" else ss.DialogueDataModule(dialogues, 4)
     model.prepare(data)
