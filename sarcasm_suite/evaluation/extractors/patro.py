@@ -62,7 +62,8 @@ def socio_linguistic(train: Sequence[Post], records: Sequence[Post]) -> list[Pos
     with torch.no_grad():
         logits, order = tagger.eval()([post for post, _ in held]).sort(descending=True)
         hits = torch.cat([gold for _, gold in held])[order].cumsum(0)
-        threshold = logits[(hits / (torch.arange(1, len(hits) + 1) + hits[-1])).argmax()]
+        last = int((hits / (torch.arange(1, len(hits) + 1) + hits[-1])).argmax())
+        threshold = logits[last : last + 2].mean()  # halfway from the last word marked to the first left out
         return [marked(post, (tagger([encoded(analyse(post.text))]) >= threshold).tolist()) for post in records]
 
 
