@@ -88,8 +88,8 @@ def test_an_answer_that_only_the_clip_holds_is_learned_only_with_fusion(backbone
 
     def accuracy(modalities):
         torch.manual_seed(0)
-        options = {"modalities": modalities, "beams": 3, "pretrained_lr": 3e-3}
-        options["lr"] = 3e-3  # at 1e-2, the clip's post-norm encoder sometimes merges two of the answers for good
+        options = {"modalities": modalities, "beams": 3, "lr": 3e-3, "pretrained_lr": 3e-3}
+        options["modality_width"] = 32  # at 8, the clip's encoder often maps two of the three answers to one point
         model = ss.MOSES(**helpers.tiny_options("moses", backbones) | options)
         data = ss.DialogueDataModule.from_records(records, batch_size=12)
         helpers.trainer(max_epochs=12, check_val_every_n_epoch=12).fit(model, datamodule=data)
