@@ -22,8 +22,9 @@ from sarcasm_suite.errors import SarcasmError
 def add_arguments(parser: Parser) -> None:
     parser.add_argument("input", nargs="?", metavar="INPUT", help="a file, a data set folder, or - for standard input")
     parser.add_argument("--text", help="one post, or `Name: words` lines, in place of INPUT")
-    for name in ("image", "audio", "video"):
-        parser.add_argument(f"--{name}", metavar="FILE", help="goes with --text")
+    parser.add_argument("--image", metavar="FILE", help="goes with --text, as do --audio FILE and --video FILE")
+    for name in ("audio", "video"):
+        parser.add_argument(f"--{name}", help=argparse.SUPPRESS)
     parser.add_argument("--split", help="only this split of INPUT")
     parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv, .xlsx, .parquet, .srt or .vtt")
     parser.add_argument("--report", metavar="FILE.html", help="also write the results as a page")

@@ -18,7 +18,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--explain",
         choices=["sarcastic", "all"],
-        help="which turns get an explanation (default: all from a run of your own, else sarcastic)",
+        help="which turns (default: all with a run of your own, else sarcastic)",
     )
 
 
