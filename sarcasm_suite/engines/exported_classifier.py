@@ -24,7 +24,7 @@ class TurnClassifier(PreTrainedModel):
         super().__init__(config)
         self.encoder = AutoModel.from_config(AutoConfig.for_model(**config.backbone or {}))
         self.encoder.pooler = None
-        self.output = torch.nn.Linear(2 * self.encoder.config.hidden_size, config.num_labels)
+        self.output = torch.nn.Linear(2 * self.encoder.config.hidden_size, len(config.id2label or ()))
         self.post_init()
 
     def forward(

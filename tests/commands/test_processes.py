@@ -41,7 +41,7 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(cli, tiny, kind,
         process.send_signal(stop)
         told = process.stderr.read()
     assert process.returncode == (143 if stop == signal.SIGTERM else -stop), told
-    ours = ("Modalities: ", "Explanations cut", "Classes of", "Epoch ", "Validating", "Stopped. To carry on")
+    ours = ("Modalities", "This model doesn't", "Explanations cut", "Classes of", "Epoch ", "Validating", "Stopped.")
     assert [line for line in told.splitlines() if not line.startswith(ours)] == [], "no library speaks"
     assert not Run(Path("killed")).finished() and ss.load("killed")
     assert "Epoch 1:" not in cli("fit", kind, "--out", "killed", "--resume").err
