@@ -95,7 +95,7 @@ class MultimodalModule(TaskModule[O, S]):
         origins = self.origins
         self.store.use(self.device)
         found = survey(self.store, [replace(each, id=str(n)) for n, each in enumerate(dialogues)], origins, origins)
-        for name in origins.keys() & set(CLIP_MODALITIES):
+        for name in sorted(origins.keys() & set(CLIP_MODALITIES)):
             remarks[f"Dialogues {verb} without {name}"] += len(dialogues) - found.coverage[name] - len(found.broken)
         if not origins.keys() & set(CLIP_MODALITIES):
             remarks["Dialogues whose media this model ignores, as it was trained without any"] += _with_media(dialogues)

@@ -50,7 +50,7 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         "scores": take_scores(rest),
     }
     marks = ("targets", "boxes") if kind == "dialogues" and "turns" in rest else ()  # as a pipeline writes them
-    for name in rest.keys() & {"gold", "previous", "before_review", *marks}:
+    for name in sorted(rest.keys() & {"gold", "previous", "before_review", *marks}):
         if (moved := _take(rest, name, lambda value, _: structured(value))) is not None:
             rest[name] = moved
     for name in ("audio", "video") if kind == "posts" else ("image",):  # the other kind's files pass through
@@ -257,7 +257,7 @@ def _message(item: dict[str, Any], number: int) -> list[Turn]:
     if text is None:
         raise ValueError(f"turn {number} has no text")
     extra = {name: value for name, value in item.items() if name not in (speaker_key, text_key, *Turn._fields)}
-    for field in known.keys() & {"start", "end"}:
+    for field in filter(known.__contains__, ("start", "end")):
         if (seconds := _take(extra, known[field], values.seconds)) is not None:
             extra[field] = seconds
     return [

@@ -27,6 +27,8 @@ CHATS = {
     "iOS": "[03.01.25, 08:02:00] Van: \u200eMessages are encrypted.\r\n[03.01.25, 08:03:10] Ola: Parked it.\r\n"
     "\u200e[03.01.25, 08:04:00] Ola: \u200eimage omitted\r\n"
     "[03.01.25, 08:05:00] ~\u202fBen Li: Poor fence.\nTip: brake",
+    "copied from a page": "3/1/25,\xa08:03\xa0-\xa0Ola:\xa0Parked it.\n"
+    "3/1/25,\xa08:05\xa0-\xa0Ben Li:\xa0Poor fence.\nTip: brake\n",
 }
 
 
@@ -59,6 +61,7 @@ SUBTITLES = {
 @pytest.mark.parametrize("form", SUBTITLES)
 def test_subtitles(form, encoding):
     (scene,) = read(SUBTITLES[form].replace("\n", "\r\n").encode(encoding))
+    assert list(scene.turns[0].extra) == ["start", "end"]
     assert [(*turn, turn.start, turn.end) for turn in scene.turns] == [
         ("OLA", "I parked it.", 1, 2),
         ("BEN", "Where?", 1, 2),

@@ -56,7 +56,7 @@ def read_entries(source: Source) -> Iterator[Entry]:
         return json_files.read_json(source, file)
     if format_name := subtitles.subtitle_format(head):
         return subtitles.read_subtitles(source, file, format_name)
-    if whatsapp.OPENING.match(lines[0]) and any(": " in line for line in lines):
+    if whatsapp.OPENING.match(lines[0]) and any(re.search(r":\s\S", line) for line in lines):
         return whatsapp.read_whatsapp(source, file)
     if any(msti.HEADER.fullmatch(line) for line in lines):
         return msti.read_msti(source, file)

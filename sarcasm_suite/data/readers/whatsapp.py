@@ -7,10 +7,10 @@ from typing import Any
 from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.data.readers.entry import Entry, Source
 
-_TIME = r"\d{1,4}[./-] ?\d{1,2}[./-] ?\d{1,4}\.?,? \d{1,2}[:.]\d\d(?:[:.]\d\d)?(?:\s?[ap]\.?\s?m\.?)?"
-OPENING = re.compile(rf"[\u200e\u200f]?(?:\[({_TIME})\] |({_TIME}) [-–] )(.*)", re.IGNORECASE | re.DOTALL)
+_TIME = r"\d{1,4}[./-]\s?\d{1,2}[./-]\s?\d{1,4}\.?,?\s\d{1,2}[:.]\d\d(?:[:.]\d\d)?(?:\s?[ap]\.?\s?m\.?)?"
+OPENING = re.compile(rf"[\u200e\u200f]?(?:\[({_TIME})\]\s|({_TIME})\s[-–]\s)(.*)", re.IGNORECASE | re.DOTALL)
 
-_SAID = re.compile(r'([^:"“\n]{1,60}):(?: |\n|$)(.*)', re.DOTALL)  # a system line may quote a subject with a colon
+_SAID = re.compile(r'([^:"“\n]{1,60}):(?:\s|$)(.*)', re.DOTALL)  # a system line may quote a subject with a colon
 _NO_WORDS = re.compile(r"\u200e.*|<[^<>]+>|(This message was deleted|You deleted this message)\.?", re.DOTALL)
 _EDITED = re.compile(r"\s*\u200e?<This message was edited>$")
 
