@@ -107,8 +107,9 @@ def _labels(record: Record, gold: Record | None) -> str:
         if truth is not None:
             shown += f'<span class="bar gold">gold: {escape(class_name(truth, chances))}</span>'
         likeliest = sorted(chances.items(), key=lambda pair: -pair[1])[:4]
-        likeliest = [("1", chances["1"])] if chances.keys() == {"0", "1"} else likeliest
-        rows += _row(task, shown + "".join(_bar(class_name(name, chances), share) for name, share in likeliest))
+        bars = [_bar(class_name(name, chances), share) for name, share in likeliest]
+        bars = [_bar("chance of yes", chances["1"])] if chances.keys() == {"0", "1"} else bars
+        rows += _row(task, shown + "".join(bars))
     return rows
 
 
