@@ -1,5 +1,5 @@
-seed: 0
-init: null
+seed: 1
+init: runs/first
 patience: null
 checkpoint_minutes: null
 explainer: null
@@ -56,7 +56,7 @@ data:
   batch_tokens: null
   encoding: null
   root:
-    data/humour-en/laughs: 0.6
+    data/humour-en/laughs: 1.0
   features: null
 trainer:
   devices: 1
@@ -86,6 +86,6 @@ trainer:
   reload_dataloaders_every_n_epochs: 0
   accelerator: auto
   strategy: auto
-  precision: bf16-mixed
+  precision: int8
   logger: null
   logger_options: null
