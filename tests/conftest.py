@@ -123,7 +123,7 @@ def browser():
         with sync_playwright() as driver:
             opened = driver.chromium.launch(executable_path=found, args=[rules, "--no-proxy-server", "--disable-quic"])
             tab, errors = opened.new_page(viewport={"width": width, "height": 900}), []
-            tab.on("pageerror", errors.append)
+            tab.on("pageerror", lambda error: errors.append(error))
             tab.set_default_timeout(60_000)
             yield tab
             assert not errors

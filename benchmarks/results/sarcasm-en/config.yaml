@@ -1,0 +1,103 @@
+seed: 1
+init: runs/first
+patience: null
+checkpoint_minutes: null
+explainer: null
+model:
+  pretrained: true
+  freeze_text: 0.33
+  lora_rank: 8
+  architecture:
+    attention_probs_dropout_prob: 0.0
+    hidden_dropout_prob: 0.0
+  lr: 5.0e-05
+  pretrained_lr: 3.0e-05
+  lora_lr: 0.0003
+  weight_decay: 0.01
+  warmup: 0.08
+  schedule: linear
+  fusion: maf
+  fusion_options: null
+  fusion_layer: -2
+  modalities: []
+  require: []
+  features:
+    synthesiser: espeak-ng
+    voice: null
+    descriptor: mfcc
+    audio_extractor: egemaps
+    audio_fps: 10.0
+    max_audio_frames: 600
+    video_encoder: resnet18.a1_in1k
+    video_pretrained: true
+    video_size: 224
+    video_fps: 1.5
+    max_video_frames: 96
+  modality_width: 128
+  modality_layers: 1
+  modality_dropout: 0.1
+  text_encoder: FacebookAI/roberta-large
+  task: sarcasm
+  classes: null
+  explanations: none
+  max_tokens: 128
+  context_turns: 1
+  class_weights: false
+  probe: 0
+  dropout: 0.0
+data:
+  batch_size: 16
+  eval_batch_size: 32
+  num_workers: 0
+  val_share: 0.1
+  columns: null
+  skip_invalid: false
+  allow_missing_pictures: false
+  batch_tokens: null
+  encoding: null
+  root:
+    data/sarcasm-en/isarcasm: 1.0
+    data/sarcasm-en/rephrased: 0.5
+    data/sarcasm-en/reddit: 0.75
+    data/sarcasm-en/twitter: 0.5
+    data/sarcasm-en/csc: 1.0
+    data/sarcasm-en/multipico: 1.0
+    data/sarcasm-en/forums: 0.5
+    data/sarcasm-en/mmsd2: 0.5
+    data/sarcasm-en/flute: 0.5
+    data/sarcasm-en/sign: 0.5
+    data/sarcasm-en/mustard: 0.5
+    data/sarcasm-en/written: 0.35
+    data/sarcasm-en/tweeteval: 1.0
+  features: null
+trainer:
+  devices: 1
+  num_nodes: 1
+  max_epochs: 2
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: null
+  limit_val_batches: null
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: null
+  accumulate_grad_batches: 1
+  gradient_clip_val: 1.0
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  detect_anomaly: false
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  accelerator: auto
+  strategy: auto
+  precision: int8
+  logger: null
+  logger_options: null
