@@ -22,7 +22,7 @@ _SHOWN, _HEADROOM = 96, 1.2  # dialogues from which ranges are taken, and the fa
 
 def write_onnx(network: nn.Module, inputs: Sequence[str], output: str, path: Path, longest: int) -> None:
     """Export a network that takes a [batch, token] tensor of whole numbers for each of ``inputs``."""
-    shape = {0: torch.export.Dim("batch"), 1: torch.export.Dim("token", max=longest)}
+    shape = {0: "batch", 1: torch.export.Dim("token", max=longest)}
     example = tuple(torch.ones(2, 5, dtype=torch.long) for _ in inputs)
     names: dict[str, Any] = {"input_names": list(inputs), "output_names": [output]}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)

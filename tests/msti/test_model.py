@@ -99,7 +99,7 @@ def test_only_the_text_can_say_which_shape_is_the_target(backbones, seed):
         pairs = zip(identifier.predict(posts), posts, strict=True)
         return np.mean([match(ours.boxes[:1], gold.boxes) for ours, gold in pairs])
 
-    test, model = records[126:], train(True, 8)
+    test, model = records[126:], train(True, 14)  # it learns shapes first, and at 8 epochs may not yet heed the text
     assert found(model, test) >= 0.85
     assert [each.targets[0].text for each in model.predict(test)] == [each.targets[0].text for each in test]
     if seed == 0:
