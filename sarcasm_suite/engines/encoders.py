@@ -20,9 +20,9 @@ FILE = "encoder.onnx"
 _SHOWN, _HEADROOM = 96, 1.2  # dialogues from which ranges are taken, and the factor by which those are widened
 
 
-def write_onnx(network: nn.Module, inputs: Sequence[str], output: str, path: Path, longest: int) -> None:
+def write_onnx(network: nn.Module, inputs: Sequence[str], output: str, path: Path) -> None:
     """Export a network that takes a [batch, token] tensor of whole numbers for each of ``inputs``."""
-    shape = {0: "batch", 1: torch.export.Dim("token", max=longest)}
+    shape = {0: "batch", 1: "token"}
     example = tuple(torch.ones(2, 5, dtype=torch.long) for _ in inputs)
     names: dict[str, Any] = {"input_names": list(inputs), "output_names": [output]}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -36,7 +36,7 @@ def convert(encoder: Any, tokenizer: Tokenizer, longest: int, folder: Path) -> N
     for name, (low, high) in _ranges(encoder, tokenizer, longest).items():
         encoder.set_submodule(name, _Int8Linear(encoder.get_submodule(name), low, high))
     encoder.set_attn_implementation("eager")
-    write_onnx(_Vectors(encoder), ("ids", "mask"), "vectors", folder / FILE, longest)
+    write_onnx(_Vectors(encoder), ("ids", "mask"), "vectors", folder / FILE)
 
 
 def _ranges(encoder: nn.Module, tokenizer: Tokenizer, longest: int) -> dict[str, tuple[Tensor, Tensor]]:

@@ -39,7 +39,7 @@ def to_onnx(module: Any, folder: Path) -> None:
     require("engines", "onnxscript")
     classifier = _classifier(module, folder)
     classifier.config.save_pretrained(folder)
-    write_onnx(_Logits(classifier), _INPUTS, "logits", folder / "model.onnx", module.collator().max_tokens)
+    write_onnx(_Logits(classifier), _INPUTS, "logits", folder / "model.onnx")
 
 
 def _check(module: Any, families: Sequence[str], form: str) -> None:

@@ -68,7 +68,8 @@ def open_fast(
     except SarcasmError:
         raise
     except Exception as error:  # the engines and their converters share no base class
-        problem = f"{name} failed on {source} ({str(error).strip().splitlines()[0][:200] if str(error) else error!r})."
+        cause = error.__cause__ or error  # torch's exporter wraps it in a page of advice
+        problem = f"{name} failed on {source} ({(str(cause).strip() or repr(cause)).splitlines()[0][:200]})."
         if engine == name:
             raise SarcasmError(f"{problem} Use --engine torch.") from error
         log.warning(f"{problem} It runs on torch; --engine torch goes there at once.")
