@@ -101,10 +101,11 @@ def _write_tokenizer(module: Any, middle: list[int], longest: int, inputs: Seque
         pair=[*first, "$A", *between, "$B:1", *last],
         special_tokens=[{"id": f"<{id}>", "ids": [id], "tokens": [backend.id_to_token(id)]} for id in special],
     )
+    pad = backend.id_to_token(text["pad"])  # before the normaliser, which would put a space in its name
     backend.normalizer = normalizers.Sequence([normalizers.Prepend(" "), *filter(None, [backend.normalizer])])
     PreTrainedTokenizerFast(
         tokenizer_object=backend,
-        pad_token=backend.id_to_token(text["pad"]),
+        pad_token=pad,
         model_input_names=list(inputs),
         model_max_length=longest,
         truncation_side="left",

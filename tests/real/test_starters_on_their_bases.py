@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import transformers
 
 import helpers
 import sarcasm_suite as ss
@@ -28,3 +29,11 @@ def test_on_its_engine_a_starter_gives_the_probabilities_that_its_card_scores(re
         for each in classifier.predict(turns)
     ]
     assert classifier.engine == "onnx" and sum(gaps) / len(gaps) < 0.03
+
+
+def test_an_export_pads_a_batch_with_its_network_s_own_token(cli):
+    cli("export", "emotion-en", "--format", "transformers", "--out", "plain")
+    classify = transformers.pipeline("text-classification", "plain", trust_remote_code=True, device="cpu")
+    texts = ["Wow!", "I am so sorry that he has gone."]
+    together, alone = ([each["score"] for each in classify(texts, batch_size=size)] for size in (2, 1))
+    assert classify.tokenizer.pad_token_id == 1 and together == pytest.approx(alone, abs=1e-4)
