@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sarcasm_suite.data import Post, Reader, records_from
 from sarcasm_suite.data.pictures import load_picture
+from sarcasm_suite.data.turns import parse_turns
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.pipeline.turns import chosen_turns
 from sarcasm_suite.serve.guards import CHARACTERS, INPUTS
@@ -56,6 +57,8 @@ class Input(_Body):
         name = str(position if self.id is None else self.id)
         if not self.picture:
             fields = self.model_dump(include={"text", "turns"}, exclude_none=True)
+            if self.text and not any(turn.speaker for turn in parse_turns(self.text)):
+                fields = {"turns": [{"text": self.text}]}  # the lines of one post, not turns
             return replace(next(records_from(fields, Reader("dialogues"))), id=name)
         try:
             picture, _ = load_picture(io.BytesIO(base64.b64decode(self.picture, validate=True)))

@@ -79,6 +79,8 @@ def test_the_api_answers_as_the_library_does(pipeline):
             assert status == 200 and all(ours[name] == theirs[name] for name in ("turns", "labels", "explanation"))
         each = ask("POST", "/v1/analyse", {"inputs": [{"id": "c", "text": texts[0]}], "turns": "each"})[1]
         assert [row["id"] for row in each["results"]] == ["c-1", "c-2"]
+        (post,) = ask("POST", "/v1/analyse", {"inputs": ["red train.\nThanks"]})[1]["results"]
+        assert post["turns"] == [{"speaker": "", "text": "red train.\nThanks"}]
         shown = ask("POST", "/v1/analyse", {"inputs": [{"text": "red 1", "picture": picture()}], "cards": True})[1]
         assert "boxes" in shown["results"][0] and "<figure" in shown["cards"][0]
         assert ask("GET", "/health")[1]["limits"]["inputs"] == guards.INPUTS
