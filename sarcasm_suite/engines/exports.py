@@ -3,6 +3,7 @@
 Its tokenizer takes the turn alone, or the context and the turn as a pair, and lays them out as our collators do.
 """
 
+import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -93,7 +94,10 @@ def _classifier(module: Any, folder: Path) -> Any:
 
 def _write_tokenizer(module: Any, middle: list[int], longest: int, inputs: Sequence[str], folder: Path) -> None:
     text = module.text
-    backend = tokenizers.Tokenizer.from_str(text["tokenizer"])
+    stored = json.loads(text["tokenizer"])
+    for token in stored["added_tokens"]:
+        token["normalized"] &= not token["special"]  # or the normaliser below would rename <pad> to " <pad>"
+    backend = tokenizers.Tokenizer.from_str(json.dumps(stored))
     first, between, last = ([f"<{id}>" for id in ids] for ids in (text["prefix"], middle, text["suffix"]))
     special = {*text["prefix"], *middle, *text["suffix"]}
     backend.post_processor = processors.TemplateProcessing(
@@ -101,11 +105,10 @@ def _write_tokenizer(module: Any, middle: list[int], longest: int, inputs: Seque
         pair=[*first, "$A", *between, "$B:1", *last],
         special_tokens=[{"id": f"<{id}>", "ids": [id], "tokens": [backend.id_to_token(id)]} for id in special],
     )
-    pad = backend.id_to_token(text["pad"])  # before the normaliser, which would put a space in its name
     backend.normalizer = normalizers.Sequence([normalizers.Prepend(" "), *filter(None, [backend.normalizer])])
     PreTrainedTokenizerFast(
         tokenizer_object=backend,
-        pad_token=pad,
+        pad_token=backend.id_to_token(text["pad"]),
         model_input_names=list(inputs),
         model_max_length=longest,
         truncation_side="left",
