@@ -32,7 +32,7 @@ def main() -> None:
     args = parser.parse_args()
     for words in (["--help"], ["data", "convert", args.wits]):
         print(f"sarcasm {' '.join(words)}: {median(run(*words)[0] for _ in range(5)):.2f} s")
-    for number in (20_000, 200_000) if args.run else ():
+    for number in (2_000, 20_000, 200_000) if args.run else ():
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "in.jsonl")
             with source.open("w") as file:
