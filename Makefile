@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup espeak test test-real test-lowest lint demo
+.PHONY: setup espeak test test-real test-gpu test-lowest lint demo
 
 setup: $(INSTALLED) espeak
 
@@ -28,6 +28,10 @@ test: setup
 DATA ?= data
 test-real: setup
 	SARCASM_TEST_DATA="$(DATA)" $(BIN)/pytest -m real
+
+# Tiny networks on a CUDA GPU, in each precision.
+test-gpu: setup
+	$(BIN)/pytest -m gpu
 
 # The same tests, in an environment of its own, on the lowest versions that pyproject.toml allows.
 test-lowest: espeak

@@ -18,7 +18,8 @@ settings.load_profile("quick")
 def pytest_configure(config):
     os.environ |= {"no_proxy": "127.0.0.1", "ORT_DISABLE_TELEMETRY": "1"}
     if config.option.markexpr != "real":
-        os.environ |= {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+        os.environ |= {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
+        os.environ |= {} if config.option.markexpr == "gpu" else {"CUDA_VISIBLE_DEVICES": ""}
         os.environ["HF_HUB_CACHE"] = str(config.rootpath / "no-such-cache")  # whatever this machine has downloaded
 
 
