@@ -88,14 +88,22 @@ def explain(data: Path, rng: random.Random) -> Sets:
 
 
 def targets(data: Path, rng: random.Random) -> Sets:
-    def post(dialogue: ss.Dialogue) -> ss.Post:
-        found = dialogue.target and re.search(rf"(?<!\w){re.escape(dialogue.target)}", last(dialogue))
+    def post(record: Any, target: str | None, flags: int = 0) -> ss.Post:
+        found = target and re.search(rf"(?<!\w){re.escape(target)}", last(record), flags)
         spans = [ss.Span(*found.span(), found[0])] if found else []
-        return ss.Post(last(dialogue), id=dialogue.id, split="train", targets=spans)
+        return ss.Post(last(record), id=record.id, split="train", targets=spans)
 
+    pictured = {(each.split, each.id): each for each in ss.read(data / "msti-pictures")}
+    tweets = [
+        pictured.get((each.split, each.id)) or replace(each, boxes=None, image=None) for each in ss.read(data / "msti")
+    ]
+    known = {text_key(each.text) for each in tweets}  # MORE+ holds over a third of MSTI's test tweets
+    more = (each for each in ss.read(data / "more-plus", "train") if text_key(each.text) not in known)
+    marked = (post(each, each.extra["target_of_sarcasm"].strip(), re.IGNORECASE) for each in more)
     return {
-        "msti": [replace(each, boxes=None, image=None) for each in ss.read(data / "msti")],
-        "written": [post(each) for each in written(rng, 1, without_context=0) if each.explanation],
+        "msti": tweets,
+        "written": [post(each, each.target) for each in written(rng, 1, without_context=0) if each.explanation],
+        "more-plus": [each for each in marked if each.targets],
     }
 
 
