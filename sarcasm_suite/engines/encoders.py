@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -18,6 +18,16 @@ from sarcasm_suite.nn.linear import largest_weight, quantise
 FILE = "encoder.onnx"
 
 _SHOWN, _HEADROOM = 96, 1.2  # dialogues from which ranges are taken, and the factor by which those are widened
+_BELOW_ZERO = 16  # of the 255 steps, after an activation function whose values are hardly negative
+
+
+class _Seen(NamedTuple):
+    """For each input channel of a linear layer."""
+
+    low: Tensor
+    high: Tensor
+    total: Tensor
+    tokens: int
 
 
 def write_onnx(network: nn.Module, inputs: Sequence[str], output: str, path: Path) -> None:
@@ -33,22 +43,23 @@ def write_onnx(network: nn.Module, inputs: Sequence[str], output: str, path: Pat
 @torch.no_grad()
 def convert(encoder: Any, tokenizer: Tokenizer, longest: int, folder: Path) -> None:
     """``encoder`` is of no other use afterwards."""
-    for name, (low, high) in _ranges(encoder, tokenizer, longest).items():
-        encoder.set_submodule(name, _Int8Linear(encoder.get_submodule(name), low, high))
+    for name, seen in _inputs(encoder, tokenizer, longest).items():
+        encoder.set_submodule(name, _Int8Linear(encoder.get_submodule(name), seen))
     encoder.set_attn_implementation("eager")
     write_onnx(_Vectors(encoder), ("ids", "mask"), "vectors", folder / FILE)
 
 
-def _ranges(encoder: nn.Module, tokenizer: Tokenizer, longest: int) -> dict[str, tuple[Tensor, Tensor]]:
-    """The lowest and highest value of each input channel of each linear layer, on the sample's dialogues."""
+def _inputs(encoder: nn.Module, tokenizer: Tokenizer, longest: int) -> dict[str, _Seen]:
+    """What each linear layer gets from the sample's dialogues."""
     from sarcasm_suite.data.sample.dialogues import drafts
 
-    found: dict[str, tuple[Tensor, Tensor]] = {}
+    found: dict[str, _Seen] = {}
 
     def note(name: str, _layer: nn.Module, inputs: tuple[Tensor]) -> None:
-        found[name] = torch.cat([inputs[0].flatten(0, -2), *(each[None] for each in found.get(name, ()))]).aminmax(
-            dim=0
-        )
+        rows = inputs[0].flatten(0, -2)
+        low, high, total, tokens = found.get(name, (rows[0], rows[0], 0, 0))
+        low, high = low.minimum(rows.amin(0)), high.maximum(rows.amax(0))
+        found[name] = _Seen(low, high, total + rows.sum(0), tokens + len(rows))
 
     for name, layer in encoder.named_modules():
         if type(layer) is nn.Linear:
@@ -73,7 +84,10 @@ class OnnxEncoder(nn.Module):
         options.add_session_config_entry("session.force_spinning_stop", "1")  # the next model needs the cores
         options.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen
         self.config = config
-        self.session = onnxruntime.InferenceSession(folder / FILE, options, ["CPUExecutionProvider"])
+        slower = ["SkipLayerNormFusion"]  # than the two operators that it replaces
+        self.session = onnxruntime.InferenceSession(
+            folder / FILE, options, ["CPUExecutionProvider"], disabled_optimizers=slower
+        )
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> BaseModelOutput:
         (vectors,) = self.session.run(None, {"ids": input_ids.numpy(), "mask": attention_mask.long().numpy()})
@@ -95,25 +109,32 @@ class _Int8Linear(nn.Module):
 
     Here part of each channel's size moves into the weights (SmoothQuant: Xiao et al., ICML 2023), and the scale is
     fixed. Only after the activation function, where single tokens stand out, has each token a scale of its own.
+    The bias makes up for the weights' rounding, at the mean input. The inputs aren't centred on that mean, since the
+    narrower range would clip texts that are unlike the sample.
     """
 
-    def __init__(self, layer: nn.Linear, low: Tensor, high: Tensor) -> None:
+    def __init__(self, layer: nn.Linear, seen: _Seen) -> None:
         super().__init__()
-        self.by_token, sizes = layer.in_features > layer.out_features, torch.maximum(high, -low).clamp_min(1e-6)
+        self.by_token, (low, high, total, tokens) = layer.in_features > layer.out_features, seen
+        sizes = torch.maximum(high, -low).clamp_min(1e-6)
         share = torch.ones_like(sizes) if self.by_token else sizes.clamp_min(sizes.median()).sqrt()
         least, most = _HEADROOM * (low / share).min().clamp_max(-1e-6), _HEADROOM * (high / share).max().clamp_min(0)
-        step = torch.tensor(1.0) if self.by_token else (most - least) / 255
+        if self.by_token:
+            step, zero = torch.tensor(1.0), torch.tensor(_BELOW_ZERO if least > -1 else 128)
+            self.smallest_scale, self.steps = float(-least / zero), 255 - int(zero)
+        else:
+            step, zero = (most - least) / 255, 255 * least / (least - most)
         whole, scales = quantise(layer.weight * share, largest_weight())
-        self.least, self.whole, self.scales = float(least), nn.Buffer(whole.T.contiguous()), nn.Buffer(scales[:, 0])
-        self.step, self.shrink, self.bias = nn.Buffer(step), nn.Buffer(1 / share), layer.bias
-        self.zero = nn.Buffer((128 * step if self.by_token else -least / step).round().to(torch.uint8))
+        self.whole, self.scales = nn.Buffer(whole.T.contiguous()), nn.Buffer(scales[:, 0])
+        self.step, self.zero = nn.Buffer(step), nn.Buffer(zero.round().to(torch.uint8))
+        self.shrink, mean = nn.Buffer(1 / share), total / tokens
+        self.bias = nn.Buffer(layer.forward(mean) - (whole * scales) @ (mean / share))
 
     def forward(self, inputs: Tensor) -> Tensor:
         if not self.by_token:
             return self._product(inputs * self.shrink, self.bias)
-        scale = inputs.amax(-1, keepdim=True).clamp_min(-self.least) / 127
-        product = self._product(inputs / scale, None) * scale
-        return product if self.bias is None else product + self.bias
+        scale = (inputs.amax(-1, keepdim=True) / self.steps).clamp_min(self.smallest_scale)
+        return self._product(inputs / scale, None) * scale + self.bias
 
     def _product(self, inputs: Tensor, bias: Tensor | None) -> Tensor:
         operator, shape = torch.onnx.ops.symbolic, (*inputs.shape[:-1], len(self.scales))

@@ -25,7 +25,7 @@ from sarcasm_suite.storage.sources import Stored, describe_model, fingerprint, i
 
 Engine: TypeAlias = Literal["auto", "torch", "onnx", "ctranslate2"]
 
-FORMAT_VERSION = 1  # part of a conversion's name, so one of another version is made afresh
+FORMAT_VERSION = 2  # part of a conversion's name, so one of another version is made afresh
 _LIBRARIES = {"onnx": ("onnxruntime", "onnxscript"), "ctranslate2": ("ctranslate2",)}
 _REST = "rest.safetensors"  # the weights outside the text network
 
