@@ -1,7 +1,8 @@
 # The best recipe found for tweets with pictures: RoBERTa base, and a frozen DINOv2 in place of the ResNet.
 extends: cpu
 model:
-  use_image: true  # these three are the defaults, but --init would otherwise bring a text model's
+  use_image: true  # these four are the defaults, but --init would otherwise bring its own
+  detector: yolo
   width: 256
   mce_layers: 1
   backbone: facebook/dinov2-small

@@ -174,11 +174,12 @@ class Predictor(Streaming, Generic[M]):
         refuse([results[index] for index in sound if isinstance(results[index], Broken)], skip_invalid)
         ready = {index: results[index] for index in sound if not isinstance(results[index], Broken)}
         model, firsts = self.running, dict[Hashable, int]()
-        text_alone = not model.spec.modalities and "class" not in model.names()  # a user's class may read any field
+        is_ours = "class" not in model.names()  # a user's class may read any field
         twins = {
-            index: firsts.setdefault(_words(each) if text_alone else index, index) for index, each in ready.items()
+            index: firsts.setdefault(_words(each) if is_ours and self._is_text_alone(each) else index, index)
+            for index, each in ready.items()
         }
-        collator, device, distinct = model.collator(), model.device, list(firsts.values())
+        collator, device, distinct = self._collator(), model.device, list(firsts.values())
         mixed = torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bf16")
         with _evaluating(model.network), torch.no_grad(), mixed:
             for batch in length_batches([collator.length(ready[index]) for index in distinct], self.batch_size):
@@ -193,6 +194,12 @@ class Predictor(Streaming, Generic[M]):
     def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
         """Each record as the model will see it, or ``Broken``. Counts what the user should be told."""
         return list(map(as_dialogue, records)) if self.kind == "dialogues" else records
+
+    def _is_text_alone(self, record: Any) -> bool:
+        return not self.spec.modalities
+
+    def _collator(self) -> Any:
+        return self.running.collator()
 
     def _run(self, records: list[Any], batch: Any, *options: Any) -> list[Any]:
         with self._linears.applied_to(self.running.text_network):

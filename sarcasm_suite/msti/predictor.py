@@ -3,12 +3,15 @@
 from collections import Counter
 from copy import copy
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
+from sarcasm_suite import starters
 from sarcasm_suite.core import M, Predictor
 from sarcasm_suite.data import Post, make_post
 from sarcasm_suite.data.pictures import PictureSource
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.msti.proposals import OCR_MODULES
 
 
 class Identifier(Predictor[M]):
@@ -49,12 +52,30 @@ class Identifier(Predictor[M]):
     def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
         if not all(isinstance(record, Post) for record in records):
             raise SarcasmError("An MSTI model reads posts, and these records are dialogues.")
+        pictures = sum(post.picture_source is not None for post in records)
         if "image" not in self.running.spec.modalities:
-            ignored = sum(post.picture_source is not None for post in records)
-            remarks["Posts whose picture this model ignores, as it was trained without any"] += ignored
+            remarks["Posts whose picture this model ignores, as it was trained without any"] += pictures
+        elif self._lacks_ocr():
+            remarks["Posts whose picture is ignored, as boxes need pip install 'sarcasm-suite[ocr]'"] += pictures
         if self.running.proposer:
             self.running.proposer.device = self.running.device
         return records
+
+    @property
+    def identity(self) -> str | None:
+        return (own := super().identity) and own + "-no-ocr" * self._lacks_ocr()
+
+    def _lacks_ocr(self) -> bool:
+        """The starter has to work on a plain install. A user's own model is refused instead."""
+        is_starter = self._loaded is not None and self._loaded[0].resolve().parent == starters.FOLDER.resolve()
+        return is_starter and self.running.proposer is not None and not all(map(find_spec, OCR_MODULES))
+
+    def _is_text_alone(self, record: Post) -> bool:
+        return record.picture_source is None or super()._is_text_alone(record)
+
+    def _collator(self) -> Any:
+        collator = super()._collator()
+        return replace(collator, image_size=None, proposer=None) if self._lacks_ocr() else collator
 
     def _run(self, records: list[Post], batch: Any, *options: Any) -> list[Post]:
         return [

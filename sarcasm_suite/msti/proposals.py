@@ -27,6 +27,8 @@ from sarcasm_suite.features.cache import Shelf
 from sarcasm_suite.nn import pretrained as transformer
 from sarcasm_suite.storage import model_folder
 
+OCR_MODULES = ("rapidocr", "onnxruntime")
+
 _OBJECTS = 15
 _SHORT_SIDE, _LONG_SIDE = 320, 640  # of what DETR sees
 _OCR_SIDE = 960  # the longest side that is read
@@ -129,7 +131,7 @@ class Proposer:
 
     @cached_property
     def _reader(self) -> Any:
-        require("ocr", "rapidocr", "onnxruntime")
+        require("ocr", *OCR_MODULES)
         from rapidocr import RapidOCR
 
         threads = min(torch.get_num_threads(), os.cpu_count() or 1)

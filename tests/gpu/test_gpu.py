@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import torch
 
-import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.features.pronunciation import Pronouncer
 from sarcasm_suite.features.settings import FeatureSettings

@@ -12,6 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import helpers
 import sarcasm_suite as ss
+from sarcasm_suite import starters
 from sarcasm_suite.metrics.boxes import match
 from sarcasm_suite.msti import M2N
 from sarcasm_suite.msti.blocks import _MaxPool
@@ -107,6 +108,24 @@ def test_without_the_ocr_extra_its_command_is_named(backbones, posts, monkeypatc
     model = ss.MSTI(**helpers.tiny_options("msti", backbones) | {"detector": "regions"})
     with pytest.raises(ss.SarcasmError, match=r"sarcasm-suite\[ocr\]"):
         model.prepare(ss.PostDataModule(posts, features="cache"))
+
+
+def test_without_the_ocr_extra_the_starter_still_marks_words(backbones, posts, monkeypatch, caplog):
+    monkeypatch.setattr(Proposer, "read_words", lambda *_: [])
+    monkeypatch.setattr(starters, "FOLDER", Path("starters").absolute())
+    model = ss.MSTI(**helpers.tiny_options("msti", backbones) | {"detector": "regions"})
+    model.prepare(ss.PostDataModule(posts, features="cache"))
+    model.save("starters/targets-en")
+    starter, rows = ss.load("targets-en", engine="torch"), []
+    starter.module.network.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].posts))
+    records = [ss.Post("red"), ss.Post("red"), ss.Post("red", picture=Image.new("RGB", (64, 64)))]
+    plain, _, seen = starter.predict(records)
+    assert rows == [2] and seen.boxes is not None  # equal texts are predicted once, unless there is a picture
+    identity = starter.identity
+    monkeypatch.setattr("sarcasm_suite.msti.predictor.find_spec", lambda _: None)
+    unseen = starter.identify(records[2])
+    assert (unseen.targets, unseen.boxes) == (plain.targets, None) and starter.identity != identity
+    assert "sarcasm-suite[ocr]" in caplog.text
 
 
 @pytest.mark.parametrize("detector", ["faster-rcnn", "mask-rcnn"])
