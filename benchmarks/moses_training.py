@@ -2,12 +2,13 @@
 
 python benchmarks/moses_training.py data/wits
 
-Every contender but the `lora` recipe trains all its weights, with the same dropout. The timed batches are taken at
+Every contender without the `lora` recipe trains all its weights, with the same dropout. The timed batches are taken at
 even steps through an epoch's batches by length, so they have its mix. The longest batch runs first, for peak memory.
 """
 
 import argparse
 import tempfile
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ import sarcasm_suite as ss
 from sarcasm_suite.data.batching import length_batches
 from sarcasm_suite.moses.batches import DialogueBatch
 from sarcasm_suite.nn import choose_attention, has_fast_bf16
+from sarcasm_suite.nn.int8_training import FrozenInt8
 from sarcasm_suite.nn.signals import Clips, Spoken
 from sarcasm_suite.training.config import recipes
 
@@ -38,6 +40,8 @@ class Layout(NamedTuple):
     bf16: bool = False
     fused: bool = True
     recipe: str | None = None
+    freeze_text: float | None = None  # in place of the recipe's
+    int8: bool = False
 
 
 CONTENDERS = {
@@ -46,6 +50,8 @@ CONTENDERS = {
     "+ narrow encoders": Layout(4),
     "+ token budget: ours": Layout(16, 1600),
     "+ the lora recipe": Layout(16, 1600, recipe="lora"),
+    "+ half frozen, 800": Layout(16, 800, recipe="lora", freeze_text=0.5),
+    "+ int8": Layout(16, 800, recipe="lora", freeze_text=0.5, int8=True),
     "text-only BART": Layout(8, fused=False),
 }
 if has_fast_bf16(torch.device("cpu")):
@@ -86,11 +92,12 @@ def measure(layout: Layout, wits: str, folder: Path) -> tuple[float, float, int]
     options = {"require": ["pronunciation", *CLIPS]} if layout.fused else {"modalities": []}
     if layout.recipe:
         options |= yaml.safe_load(recipes("moses")[layout.recipe].read_text(encoding="utf-8"))["model"]
+        options["freeze_text"] = layout.freeze_text or options["freeze_text"]
     model = ss.MOSES(max_source_tokens=SOURCE, max_target_tokens=TARGET, modality_width=layout.width, **options)
     first = with_random_clips(train[0], folder)
     model.prepare(ss.DialogueDataModule.from_records([first, replace(first, split="val")]))
     choose_attention(model.network, model.device, layout.bf16)
-    trained = [weight for weight in model.parameters() if weight.requires_grad]
+    trained, frozen = [weight for weight in model.parameters() if weight.requires_grad], FrozenInt8()
     collate, optimizer = model.collator(training=True), torch.optim.AdamW(trained, 1e-5, fused=True)
 
     epoch = length_batches(list(map(collate.length, train)), layout.batch_size, layout.batch_tokens)
@@ -100,7 +107,8 @@ def measure(layout: Layout, wits: str, folder: Path) -> tuple[float, float, int]
     model.store.speak([each for batch in (longest, *timed) for each in batch])
 
     def step(dialogues: list[ss.Dialogue]) -> None:
-        loss_of(model, layout, collate(dialogues)).backward()
+        with frozen.applied_to(model) if layout.int8 else nullcontext():
+            loss_of(model, layout, collate(dialogues)).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         optimizer.zero_grad()
