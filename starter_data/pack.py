@@ -1,4 +1,4 @@
-"""Make a run's model a starter: its adapters in float16, which halves them. Its card is left as it is.
+"""Make a run's model a starter: its adapters and other large weights in float16. Its card is left as it is.
 
 python starter_data/pack.py runs/sarcasm sarcasm-en
 """
@@ -13,11 +13,14 @@ from sarcasm_suite import starters
 from sarcasm_suite.nn.adapters import is_adapter_weight
 from sarcasm_suite.storage.model_folder import MANIFEST, WEIGHTS
 
+LARGE = 50_000  # values. Smaller tensors include thresholds, and the CRF's -1e9, which float16 can't hold
+
 
 def main(run: Path, name: str) -> None:
     (folder := starters.FOLDER / name).mkdir(exist_ok=True)
     weights = load_file(run / "model" / WEIGHTS)
-    save_file({key: each.half() if is_adapter_weight(key) else each for key, each in weights.items()}, folder / WEIGHTS)
+    halved = {key: each.half() for key, each in weights.items() if is_adapter_weight(key) or each.numel() > LARGE}
+    save_file(weights | halved, folder / WEIGHTS)
     (folder / WEIGHTS).chmod(0o644)
     manifest = json.loads((run / "model" / MANIFEST).read_text(encoding="utf-8"))
     manifest["files"] = {WEIGHTS: (folder / WEIGHTS).stat().st_size}

@@ -16,7 +16,7 @@ model:
   schedule: linear
   text_encoder: FacebookAI/roberta-base
   backbone: resnet18.a1_in1k
-  detector: yolo
+  detector: regions
   proposer: facebook/detr-resnet-50
   ocr: true
   single_stream: false
@@ -24,18 +24,18 @@ model:
   pretrained_backbone: true
   freeze_backbone: false
   use_text: true
-  use_image: false
+  use_image: true
   require_image: false
   image_size: 320
   max_tokens: 256
-  width: null
+  width: 256
   heads: null
-  mce_layers: 0
+  mce_layers: 1
   tagger: crf
   lstm_hidden: 128
   lstm_layers: 0
   dropout: 0.1
-  feature_dropout: 0.0
+  feature_dropout: 0.2
   neck_width: 32
   skip_connections: true
   film: true
@@ -49,7 +49,7 @@ model:
   box_threshold: null
   nms_iou: 0.4
   box_voting: true
-  mce_lr: null
+  mce_lr: 0.0002
   backbone_lr: 0.0002
 data:
   batch_size: 16
@@ -64,6 +64,7 @@ data:
   root:
     data/targets-en/msti: 1.0
     data/targets-en/written: 0.5
+    data/targets-en/more-plus: 1.0
   features: null
 trainer:
   devices: 1
@@ -93,6 +94,6 @@ trainer:
   reload_dataloaders_every_n_epochs: 0
   accelerator: auto
   strategy: auto
-  precision: auto
+  precision: int8
   logger: null
   logger_options: null
