@@ -1,9 +1,13 @@
-"""A trained MOSES's best beams with its pronunciation fusion and without, for `sarcasm score --against`.
+"""A trained model's predictions with one of its inputs and without, for `sarcasm score --against`.
 
 python benchmarks/withhold.py runs/moses data/wits with.jsonl without.jsonl [--precision int8]
+python benchmarks/withhold.py targets-en data/msti-pictures with.jsonl without.jsonl
+
+MOSES writes its best beams, and loses its pronunciation fusion. MSTI gives boxes, and a full stop replaces the post.
 """
 
 import argparse
+from dataclasses import replace
 
 import sarcasm_suite as ss
 
@@ -14,11 +18,17 @@ def main() -> None:
         parser.add_argument(name)
     parser.add_argument("--precision", default="32")
     args = parser.parse_args()
-    explainer, dialogues = ss.load(args.run, precision=args.precision), ss.read(args.data, "test")
-    explainer.module.hparams.consensus = 0
-    ss.write(explainer.predict(dialogues), args.kept)
-    explainer.module.network.pronunciation = None
-    ss.write(explainer.predict(dialogues), args.withheld)
+    predictor, records = ss.load(args.run, precision=args.precision), ss.read(args.data, "test")
+    if predictor.kind == "posts":
+        predictor.min_score = 0
+        blank = [replace(post, text=".", targets=None) for post in records]
+        for posts, file in ((records, args.kept), (blank, args.withheld)):
+            ss.write([replace(post, targets=None) for post in predictor.predict(posts)], file)
+        return
+    predictor.module.hparams.consensus = 0
+    ss.write(predictor.predict(records), args.kept)
+    predictor.module.network.pronunciation = None
+    ss.write(predictor.predict(records), args.withheld)
 
 
 if __name__ == "__main__":

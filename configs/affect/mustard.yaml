@@ -1,10 +1,13 @@
-# For a few hundred dialogues: the output layer is fitted first, and only the upper layers train.
+# For a few hundred dialogues of a recurring cast: the encoder is frozen, and the output layer also knows who speaks.
 extends: cpu
 checkpoint_minutes: null
 model:
-  freeze_text: 0.67
+  context_turns: 0
+  speakers: true
+  freeze_text: 1
   probe: 1000
-  lr: 1.0e-4
+  probe_penalty: 1.0
   max_tokens: 96
 trainer:
   max_epochs: 2
+  check_val_every_n_epoch: 2

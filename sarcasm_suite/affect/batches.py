@@ -19,6 +19,11 @@ class LabelBatch(NamedTuple):
     labels: Tensor | None = None  # [batch], or [batch, class] where labels are lists
     clips: dict[str, Clips] | None = None
     spoken: Spoken | None = None
+    speaker: Tensor | None = None  # [batch, known speaker]: one-hot, and all zero for a stranger
+
+
+def speaker_of(dialogue: Dialogue) -> str:
+    return dialogue.turns[-1].speaker.casefold()
 
 
 @dataclass
@@ -38,6 +43,7 @@ class LabelCollator:
     signals: Signals
     training: bool = False
     lists: bool = False
+    speakers: Sequence[str] = ()
 
     def fit(self, dialogue: Dialogue) -> tuple[Fitted, list[int]]:
         """The turns that fit, and the hint's tokens with their separator."""
@@ -56,8 +62,10 @@ class LabelCollator:
         rows, focus = zip(*map(self._row, records), strict=True)
         labels = torch.tensor(list(map(self._wanted, records))) if self.training else None
         ids, mask = self.tokenizer.batch([[id for id, _ in row] for row in rows])
-        signals = self.signals
-        return LabelBatch(ids, mask, padded(focus, 0).bool(), labels, signals.clips(records), signals.spoken(rows))
+        clips, spoken = self.signals.clips(records), self.signals.spoken(rows)
+        who = [[float(name == known) for known in self.speakers] for name in map(speaker_of, records)]
+        speaker = torch.tensor(who) if self.speakers else None
+        return LabelBatch(ids, mask, padded(focus, 0).bool(), labels, clips, spoken, speaker)
 
     def _wanted(self, record: Dialogue) -> int | list[float]:
         label = (record.labels or {})[self.task]

@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sarcasm_suite._utils.notices import log, log_counts
-from sarcasm_suite.affect.batches import LabelBatch, LabelCollator
+from sarcasm_suite.affect.batches import LabelBatch, LabelCollator, speaker_of
 from sarcasm_suite.affect.calibration import calibrate
 from sarcasm_suite.affect.network import AffectNetwork
 from sarcasm_suite.affect.options import AffectOptions, AffectSpec
@@ -81,8 +81,9 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
     def collator(self, training: bool = False) -> LabelCollator:
         tokens = window(self.text, self.options.max_tokens)
         context, hints = self.options.context_turns, self.reads_hints(training)
+        lists, speakers = self.spec.lists, self.spec.speakers
         return LabelCollator(
-            self.tokenizer, tokens, context, hints, self.task, self.classes, self.signals, training, self.spec.lists
+            self.tokenizer, tokens, context, hints, self.task, self.classes, self.signals, training, lists, speakers
         )
 
     def loss(self, batch: LabelBatch) -> Tensor:
@@ -133,7 +134,8 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
             vectors = [self.network.summary(moved(batch, self.device)).float().cpu() for batch in batches]
         self.network.train()
         if len((labels := torch.cat([batch.labels for batch in batches if batch.labels is not None])).unique()) > 1:
-            fit_probe(self.network.output, torch.cat(vectors), labels)
+            penalty, speakers = self.options.probe_penalty, len(self.spec.speakers)
+            fit_probe(self.network.output, torch.cat(vectors), labels, penalty, speakers)
 
     def _labels(self, records: Sequence[Dialogue]) -> list[Any]:
         return [(record.labels or {})[self.task] for record in records]
@@ -178,12 +180,17 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
         counts, text = self.class_counts(data), self.describe_text()
         classes = ordered(counts)
         log.info(f"Classes of {self.task}: {some((f'{name} ({counts[name]:,})' for name in classes), 20)}.")
-        modalities = self._find_modalities(self._annotated(data.splits["train"]), text)
+        modalities = self._find_modalities(train := self._annotated(data.splits["train"]), text)
         lists = any(
             isinstance(each, list) for own in data.splits.values() for each in self._labels(self._annotated(own))
         )
         sizes = [counts[name] for name in classes]
-        return AffectSpec(text=text, modalities=modalities, classes=classes, class_counts=sizes, lists=lists)
+        spec = AffectSpec(text=text, modalities=modalities, classes=classes, class_counts=sizes, lists=lists)
+        if self.options.speakers:
+            spec.speakers = sorted(name for name, n in Counter(map(speaker_of, train)).items() if name and n > 1)
+            if not spec.speakers:
+                log.warning("No named speaker has two training turns, so --model.speakers has nothing to learn.")
+        return spec
 
     def _annotation(self) -> str:
         return f"a label for {self.task}" + (f" among {some(self.options.classes)}" if self.options.classes else "")
@@ -211,10 +218,11 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
     def build(self, pretrained: bool) -> AffectNetwork:
         self._is_untrained = pretrained
         encoder = self.build_text_network(pretrained)
-        self._set_statistics(network := AffectNetwork(encoder, len(self.classes), self.options.dropout, self._plan()))
+        network = AffectNetwork(encoder, len(self.classes), self.options.dropout, self._plan(), len(self.spec.speakers))
+        self._set_statistics(network)
         return network
 
     def _stale(self, source: Self) -> tuple[str, ...]:
         same = self.task == source.task and [*map(yes_or_no, self.classes)] == [*map(yes_or_no, source.classes)]
-        same &= self.spec.lists == source.spec.lists
+        same &= (self.spec.lists, self.spec.speakers) == (source.spec.lists, source.spec.speakers)
         return super()._stale(source) + ("output.", "temperature", "class_bias") * (not same)

@@ -10,7 +10,7 @@ from sarcasm_suite.nn.fusing import FusingNetwork, Plan
 
 
 class AffectNetwork(FusingNetwork):
-    """Classifies the first token's vector beside the mean of the last turn's.
+    """Classifies the first token's vector beside the mean of the last turn's, and who speaks if it knows ``speakers``.
 
     ``temperature`` and ``class_bias`` are its calibration, and are stored with the weights.
     """
@@ -18,11 +18,11 @@ class AffectNetwork(FusingNetwork):
     temperature: Tensor
     class_bias: Tensor
 
-    def __init__(self, encoder: Any, classes: int, dropout: float, plan: Plan) -> None:
+    def __init__(self, encoder: Any, classes: int, dropout: float, plan: Plan, speakers: int = 0) -> None:
         super().__init__()
         self.encoder = encoder
         self.dropout = nn.Dropout(dropout)
-        self.output = nn.Linear(2 * encoder.config.hidden_size, classes)
+        self.output = nn.Linear(2 * encoder.config.hidden_size + speakers, classes)
         self.register_buffer("temperature", torch.tensor(1.0))
         self.register_buffer("class_bias", torch.zeros(classes))
         self.attach(encoder, encoder.config.hidden_size, plan)
@@ -32,8 +32,8 @@ class AffectNetwork(FusingNetwork):
         return self.output(self.dropout(self.summary(batch))).float()
 
     def summary(self, batch: LabelBatch) -> Tensor:
-        """[batch, 2 × width]: what the output layer reads."""
+        """[batch, 2 × width + speakers]: what the output layer reads."""
         with self.fusing(batch):
             hidden = self.encoder(input_ids=batch.ids, attention_mask=batch.mask).last_hidden_state
         turn = (hidden * batch.focus[..., None]).sum(1) / batch.focus.sum(1, keepdim=True).clamp_min(1)
-        return torch.cat([hidden[:, 0], turn], dim=1)
+        return torch.cat([hidden[:, 0], turn, *([] if batch.speaker is None else [batch.speaker])], dim=1)

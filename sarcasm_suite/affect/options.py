@@ -1,7 +1,7 @@
 """The classifier's options, and what it learns of its data."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
 from torch import nn
@@ -11,7 +11,7 @@ from sarcasm_suite.core.multimodal import MultimodalOptions
 from sarcasm_suite.data import Label
 from sarcasm_suite.data.names import task_name
 from sarcasm_suite.data.values import label
-from sarcasm_suite.errors import at_least, require_dropout, unknown
+from sarcasm_suite.errors import at_least, require_dropout, require_positive, unknown
 from sarcasm_suite.features.settings import ModalityName
 
 Setup: TypeAlias = Literal["none", "train", "both"]
@@ -28,6 +28,8 @@ class AffectOptions(MultimodalOptions):
     context_turns: int | None = option(None, "The most turns before the last. By default, all that fit.", at_least(0))
     class_weights: bool = option(False, "Weigh each class by the inverse of its share. Calibration undoes the skew.")
     probe: int = option(0, "Before training, fit the output layer alone to this many records.", at_least(0))
+    probe_penalty: float = option(0.1, "The probe's L2 penalty. Few records want a higher one.", require_positive)
+    speakers: bool = option(False, "The output layer also learns each speaker's habits. For a cast that recurs.")
     dropout: float = option(0.1, "Dropout before the output layer.", require_dropout)
     modalities: Sequence[ModalityName] = ()
     fusion: str | nn.Module = "maf"
@@ -45,4 +47,5 @@ class AffectSpec(Spec):
     classes: list[Label]
     class_counts: list[int]  # in the training split
     lists: bool = False  # whether a record has any number of classes
+    speakers: list[str] = field(default_factory=list)  # those whom the output layer knows
     explainer: dict[str, Any] | None = None  # its path, kind and fingerprint, and how much it recites

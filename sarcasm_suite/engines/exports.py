@@ -48,6 +48,7 @@ def _check(module: Any, families: Sequence[str], form: str) -> None:
         "its class is not this package's": "class" in module.names(),
         f"it is for {' and '.join(families)} models, and this is {module.FAMILY}": module.FAMILY not in families,
         f"it reads {' and '.join(module.spec.modalities)}": module.spec.modalities,
+        "it looks speakers up by name": getattr(module.spec, "speakers", None),
         "it has no transformer": module.text_network is None,
         "it reads another model's explanations": module.hparams.get("explanations") == "both",
     }

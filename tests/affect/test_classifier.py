@@ -243,6 +243,19 @@ def test_a_probe_classifies_before_any_weight_has_learnt(backbones, words):
     assert all(each.scores["sarcasm"][str(n)] > 0.9 for n, each in enumerate(model.predictor().predict(words)))
 
 
+def test_it_learns_a_speaker_s_habit_and_knows_nothing_of_a_stranger(backbones, cli):
+    names = ["ЛЮДА", "яша"] * 20 + ["once"]
+    records = [ss.Dialogue([(name, "red")], labels={"sarcasm": n % 2}, split="train") for n, name in enumerate(names)]
+    model = ss.AffectClassifier(backbones["bert"], speakers=True, probe=50, lr=1e-12, pretrained_lr=1e-12)
+    helpers.trainer(max_steps=1, limit_val_batches=0).fit(model, datamodule=ss.DialogueDataModule.from_records(records))
+    model.save("saved")
+    asked = [ss.Dialogue([(name, "red")]) for name in ("люда", "дуся", "Яша")]
+    assert len(model.collator()(asked).ids.unique(dim=0)) == 1  # the tokenizer can't tell these names apart
+    never, stranger, always = (each.scores["sarcasm"]["1"] for each in ss.load("saved").predict(asked))
+    assert model.spec.speakers == ["люда", "яша"] and never < 0.2 < stranger < 0.8 < always
+    assert "speakers" in cli("export", "saved", "--format", "onnx", "--out", "out", status=2).err
+
+
 @pytest.mark.parametrize("modality", ["audio", "video"])
 def test_a_label_that_only_the_clip_holds_is_learnt_only_with_it(backbones, tmp_path, modality, caplog):
     rng, records = np.random.default_rng(0), []
