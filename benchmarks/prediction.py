@@ -3,6 +3,7 @@
 python benchmarks/prediction.py classify data/isarcasm
 python benchmarks/prediction.py explain data/more
 python benchmarks/prediction.py cold
+python benchmarks/prediction.py pictures data/msti-pictures
 
 The others get the same weights, through `sarcasm export`. Each ratio is the median of 3 rounds, in which the
 contenders take turns. A round is a third of the test split, so that every record is predicted once by each.
@@ -139,9 +140,17 @@ def cold(name: str, folder: Path) -> None:
     race(contenders, ["Oh good. Rain again."] * ROUNDS)
 
 
+def pictures(name: str, posts: Sequence[ss.Post], folder: Path) -> None:
+    """Sixty pictures that aren't in the feature cache, so DETR and OCR run too."""
+    identifier = ss.load(name, device="cpu", features=folder)
+    identifier.predict(posts[-2:])
+    seconds, _ = in_turns({name: identifier.predict}, [posts[:60]])[name]
+    print(f"{seconds / len(posts[:60]):.2f} s a picture, on {identifier.engine}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", choices=["classify", "explain", "cold"])
+    parser.add_argument("work", choices=["classify", "explain", "cold", "pictures"])
     parser.add_argument("data", nargs="?")
     parser.add_argument("--run", help="in place of the starter")
     args = parser.parse_args()
@@ -150,6 +159,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         if args.work == "cold":
             cold(args.run or "sarcasm-en", Path(folder))
+        elif args.work == "pictures":
+            pictures(args.run or "targets-en", ss.read(args.data, "test"), Path(folder))
         elif args.work == "classify":
             classify(args.run or "sarcasm-en", ss.read(args.data, "test"), Path(folder))
         else:
