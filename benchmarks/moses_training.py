@@ -126,19 +126,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wits")
     parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--lora", action="store_true", help="only LoRA's rows, beside the authors' layout")
     args = parser.parse_args()
+    chosen = {name: each for name, each in CONTENDERS.items() if not args.lora or each.recipe or each.padded}
     announce()
     with tempfile.TemporaryDirectory() as folder:
         rounds = [
-            {name: in_own_process(measure, layout, args.wits, Path(folder)) for name, layout in CONTENDERS.items()}
+            {name: in_own_process(measure, layout, args.wits, Path(folder)) for name, layout in chosen.items()}
             for _ in range(args.rounds)
         ]
-    found = {name: np.median([each[name] for each in rounds], axis=0) for name in CONTENDERS}
-    authors, plain = found["authors' layout"], found["text-only BART"]
+    found = {name: np.median([each[name] for each in rounds], axis=0) for name in chosen}
+    authors = found["authors' layout"]
     for name, (speed, memory, weights) in found.items():
         print(
             f"{name:21}{weights / 1e6:4.0f} M weights {speed:6.2f} dialogues/s {speed / authors[0]:5.1f}× the authors' "
-            f"{speed / plain[0]:5.2f}× text-only {memory:5.1f} GB ({memory / authors[1]:.0%})"
+            f"{memory:5.1f} GB ({memory / authors[1]:.0%})"
         )
 
 

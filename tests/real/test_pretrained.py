@@ -1,6 +1,7 @@
 """Real pretrained weights and tokenizers."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -32,6 +33,20 @@ def test_fusion_leaves_pretrained_bart_s_encoding_nearly_as_it_was():
     with torch.no_grad():
         fused, plain = (model.network.encode(each) for each in (batch, batch._replace(clips={}, spoken=None)))
     assert 0.99 < torch.cosine_similarity(fused, plain, dim=-1)[batch.mask].mean() < 1
+
+
+def test_flan_t5_trains_with_every_modality_loads_offline_and_uses_each(cli):
+    short = ["--trainer.max_steps", "6", "--trainer.limit_val_batches", "1", "--model.beams", "1"]
+    cli("fit", "moses", "--config", "sample", "--model.backbone", "google/flan-t5-small", *short, "--out", "run")
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": "no-such-cache"}
+    assert json.loads(helpers.run_command("predict", "run", "--text", "Oh good.", env=offline).stdout)["explanation"]
+    model = ss.load("run").module.eval()
+    records = [each for each in model.records(ss.DialogueDataModule(), "train") if each.video][:2]
+    batch = model.collator(training=True)(records)
+    assert model.modalities == ["text", "pronunciation", "audio", "video"]
+    lacking = [batch._replace(spoken=None), *(batch._replace(clips={n: batch.clips[n]}) for n in ("audio", "video"))]
+    with torch.no_grad():
+        assert not any(torch.allclose(model(batch), model(each), atol=1e-4, rtol=0) for each in lacking)
 
 
 @pytest.mark.parametrize("encoder", ["google-bert/bert-base-uncased", "distilbert/distilroberta-base"])
