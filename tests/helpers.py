@@ -78,13 +78,16 @@ def make_backbones(folder):
     t5 |= (tokens := {"decoder_start_token_id": 1, "pad_token_id": 1, "eos_token_id": 2})
     sound = {name: value for name, value in encoder.items() if name not in common} | {"conv_dim": [8] * 7}
     speech = {name: value for name, value in seq2seq.items() if name not in common}
+    flan = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
     others = {
         "t5": hf.T5ForConditionalGeneration(hf.T5Config(**t5)),
-        "flan-t5": hf.T5ForConditionalGeneration(hf.T5Config(**t5, feed_forward_proj="gated-gelu")),
+        "flan-t5": hf.T5ForConditionalGeneration(hf.T5Config(**t5, **flan)),
         "pegasus": hf.PegasusForConditionalGeneration(hf.PegasusConfig(**seq2seq | tokens)),
         "whisper": hf.WhisperModel(hf.WhisperConfig(**speech, vocab_size=700, **tokens)),
         "wav2vec2": hf.Wav2Vec2Model(hf.Wav2Vec2Config(**sound)),
     }
+    head = others["flan-t5"].lm_head  # which has weights of its own, as the real one's has
+    head.weight = torch.nn.Parameter(head.weight.detach().roll(1, 0) / t5["d_model"] ** 0.5)
     pieces.post_processor = processors.TemplateProcessing("$A </s>", "$A </s> $B </s>", [("</s>", 2)])
     for name, model in others.items():
         model.save_pretrained(folder / name)

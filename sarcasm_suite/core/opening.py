@@ -5,7 +5,6 @@ from contextlib import nullcontext
 from typing import Any
 
 import torch
-from transformers import PreTrainedModel
 from transformers.initialization import no_init_weights
 
 from sarcasm_suite._utils.classes import require_trust
@@ -15,6 +14,7 @@ from sarcasm_suite.core.options import Access
 from sarcasm_suite.core.registry import MODELS, model_class
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.nn import adapters, bases, fetch_tokenizer
+from sarcasm_suite.nn.pretrained import tie_weights
 from sarcasm_suite.storage import migrations, model_folder
 from sarcasm_suite.storage.sources import Stored, describe_model
 
@@ -44,9 +44,7 @@ def open_module(
             module = model(**stored.options, spec=stored.spec | {"base": on_base})
         module.spec.base = base
         module.grant(access, stored.path if stored.state is None else None)
-        for part in module.modules():
-            if isinstance(part, PreTrainedModel):
-                part.tie_weights()
+        tie_weights(module, untied=bool(module.spec.text and module.spec.text.get("untied")))
         if stored.state is None:
             state = model_folder.read_weights(path := stored.path / model_folder.WEIGHTS)
             migrations.upgrade_weights(state, stored.family, stored.version)

@@ -23,6 +23,7 @@ from sarcasm_suite.moses.network import MOSESNetwork
 from sarcasm_suite.moses.options import MOSESOptions
 from sarcasm_suite.moses.predictor import Explainer
 from sarcasm_suite.nn import FastLinears, count_cuts, window
+from sarcasm_suite.nn.pretrained import is_untied
 
 
 class MOSES(MultimodalModule[MOSESOptions, Spec]):
@@ -109,7 +110,10 @@ class MOSES(MultimodalModule[MOSESOptions, Spec]):
             return RecurrentNetwork(config["vocab_size"], options.rnn_width, config["eos_token_id"], copies)
         start = config.get("decoder_start_token_id")
         prompt = [text["suffix"][-1] if start is None else start, *text["prefix"]]  # mBART's has its language code
-        network = MOSESNetwork(self.build_text_network(pretrained, AutoModelForSeq2SeqLM), prompt, self._plan())
+        backbone = self.build_text_network(pretrained, AutoModelForSeq2SeqLM)
+        if is_untied(backbone):
+            text["untied"] = True  # so that it is rebuilt in this shape
+        network = MOSESNetwork(backbone, prompt, self._plan())
         if not any(weight.requires_grad for weight in network.parameters()):
             raise SarcasmError(f"With text alone, freeze_text={options.freeze_text} leaves nothing to train. Lower it.")
         self._set_statistics(network)

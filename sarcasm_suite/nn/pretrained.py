@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import tokenizers
 import torch
@@ -31,6 +31,7 @@ class TextDescription(TypedDict):
     suffix: list[int]
     pad: int
     unknown: int
+    untied: NotRequired[bool]  # whether the output layer has weights of its own, though the config says it hasn't
 
 
 class Pieces(NamedTuple):
@@ -139,6 +140,9 @@ def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | N
         raise SarcasmError("This model needs a text encoder such as RoBERTa or BERT, not an encoder-decoder.")
     if weights_from is None:
         model = auto_class.from_config(config, trust_remote_code=False, dtype=torch.float32)
+        if description.get("untied"):
+            head = model.get_output_embeddings()
+            head.weight = torch.nn.Parameter(head.weight.detach().clone())
     else:
         with fetching(weights_from), _without_loading_bar():
             options = {"trust_remote_code": False, "local_files_only": is_at_hand(weights_from)}
@@ -148,6 +152,23 @@ def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | N
     if getattr(model, "pooler", None) is not None:
         model.pooler = None  # which nothing here would train
     return model
+
+
+def is_untied(model: Any) -> bool:
+    """transformers says that every T5 is tied, and unties flan-T5 only when it sees the weights."""
+    head, said = model.get_output_embeddings(), getattr(model.config, "tie_word_embeddings", False)
+    return said and head is not None and head.weight is not model.get_input_embeddings().weight
+
+
+def tie_weights(network: torch.nn.Module, untied: bool) -> None:
+    """Which building without initial weights leaves undone. An ``untied`` output layer keeps its own."""
+    for part in network.modules():
+        if isinstance(part, PreTrainedModel):
+            head: Any = part.get_output_embeddings() if untied else None
+            own = None if head is None else head.weight
+            part.tie_weights()
+            if own is not None:
+                head.weight = own
 
 
 def _check_loaded(model: Any, found: Mapping[str, Any], name: str, whole: bool) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from transformers import AutoModelForSeq2SeqLM
 
 import helpers
 import sarcasm_suite as ss
@@ -40,6 +41,15 @@ def test_any_encoder_decoder_trains_loads_offline_and_uses_each_modality(backbon
     assert not any(torch.allclose(logits(), logits(**{each: None}), atol=1e-6) for each in ("audio", "video"))
     sampling = ss.load("saved", decoding={"consensus": 3})
     assert sampling.predict(records)[1] == sampling.explain(records[1])
+
+
+@pytest.mark.parametrize("rank", [0, 2])
+def test_flan_t5_keeps_its_own_output_layer_and_its_scale(backbones, dialogues, rank):
+    options = {"backbone": backbones["flan-t5"], "modalities": [], "lora_rank": rank}
+    prepared(backbones, ss.DialogueDataModule(dialogues), **options).save("saved", adapter=True)
+    stock, ids = AutoModelForSeq2SeqLM.from_pretrained(backbones["flan-t5"]), torch.tensor([[5, 6, 2]])
+    wanted, found = (each(ids, labels=ids).logits for each in (stock, ss.load("saved").module.text_network))
+    torch.testing.assert_close(found, wanted)
 
 
 @pytest.mark.parametrize(("name", "reason"), [("roberta", "no encoder-decoder"), ("whisper", "text from text")])
