@@ -111,7 +111,7 @@ class MOSES(MultimodalModule[MOSESOptions, Spec]):
         start = config.get("decoder_start_token_id")
         prompt = [text["suffix"][-1] if start is None else start, *text["prefix"]]  # mBART's has its language code
         backbone = self.build_text_network(pretrained, AutoModelForSeq2SeqLM)
-        if is_untied(backbone):
+        if pretrained and is_untied(backbone):
             text["untied"] = True  # so that it is rebuilt in this shape
         network = MOSESNetwork(backbone, prompt, self._plan())
         if not any(weight.requires_grad for weight in network.parameters()):
