@@ -1,4 +1,4 @@
-"""A prediction file, joined to gold records by id. Nothing is ever skipped."""
+"""A prediction file, joined to gold records by id. No gold record is ever skipped."""
 
 import os
 from collections import Counter
@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from sarcasm_suite._utils.notices import log
 from sarcasm_suite.data import Broken, Dialogue, Record, located, schema, values
 from sarcasm_suite.data.habits import as_yes_or_no
 from sarcasm_suite.data.readers.detect import read_entries
@@ -29,6 +30,9 @@ def join(gold: Sequence[Record], predictions: Predictions) -> list[Any]:
     except ValueError as error:
         raise SarcasmError(f"{name}: {error}.") from None
     known = {record.id for record in gold}
+    if prefix := _set_prefix(ids, known, name):
+        entries = [entry for id, entry in zip(ids, entries, strict=True) if id.startswith(prefix)]
+        ids = [id.removeprefix(prefix) for id in ids if id.startswith(prefix)]
     ids = [values.key(id) if id not in known and values.key(id) in known else id for id in ids]
     counts, wanted = Counter(ids), Counter(record.id for record in gold)
     problems = {
@@ -42,6 +46,20 @@ def join(gold: Sequence[Record], predictions: Predictions) -> list[Any]:
         raise SarcasmError(f"{name} must have each gold id once. Check --split. Ids that are:{''.join(listed)}")
     by_id = dict(zip(ids, entries, strict=True))
     return [_prediction(record, by_id[record.id]) for record in gold]
+
+
+def _set_prefix(ids: Sequence[str], known: set[str], name: str) -> str:
+    """A run on several data sets writes ids as ``set/id``. This is the ``set/`` that has just the gold ids, if any."""
+    if not known or known.intersection(ids):
+        return ""
+    one = min(known)
+    prefixes = sorted({id.removesuffix(one) for id in ids if id.endswith(f"/{one}")})
+    fitting = [own for own in prefixes if {id.removeprefix(own) for id in ids if id.startswith(own)} == known]
+    if len(fitting) > 1:
+        raise SarcasmError(f"{name}: the sets {some(fitting)} all have the gold ids. Keep the rows of one.")
+    if fitting:
+        log.info(f"{name}: scoring the ids that start with {fitting[0]}")
+    return "".join(fitting)
 
 
 def _entries(predictions: Predictions) -> Iterator[Entry]:

@@ -14,7 +14,7 @@ import regex
 from sacrebleu.metrics.bleu import BLEU
 
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.data import Dialogue
+from sarcasm_suite.data import Dialogue, Post, as_dialogue
 from sarcasm_suite.metrics.base import RecordMetric, Scores, percent
 
 WORDNET_COMMAND = "python -m nltk.downloader wordnet"
@@ -81,10 +81,11 @@ class ExplanationScores(RecordMetric):
         ]
         self._sentence_bleu = BLEU(effective_order=True)
 
-    def applies_to(self, gold: Dialogue) -> bool:
+    def applies_to(self, gold: Dialogue | Post) -> bool:
         return gold.explanation is not None
 
-    def statistics(self, predicted: Dialogue, gold: Dialogue) -> list[float]:
+    def statistics(self, predicted: Dialogue | Post, gold: Dialogue | Post) -> list[float]:
+        gold = as_dialogue(gold)
         ours, theirs = predicted.explanation or "", gold.explanation or ""
         corpus = self._sentence_bleu.sentence_score(ours, [theirs])
         return [

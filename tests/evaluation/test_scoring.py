@@ -27,6 +27,21 @@ def test_every_id_must_be_there_once(cli, ids, message):
     )
 
 
+def test_predictions_on_several_sets_are_scored_for_the_set_with_the_gold_ids(cli):
+    ids = ["long/0", "long/1", "long/2", "a/short/1", "a/short/0"]
+    both = labels("p.jsonl", [1, 1, 1, 1, 0], ids)
+    short = cli("score", labels("short.jsonl", [0, 1]), both, "--json")
+    assert json.loads(short.out)["sarcasm_accuracy"] == 100
+    assert "a/short/" in short.err
+    assert json.loads(cli("score", labels("long.jsonl", [0, 0, 0]), both, "--json").out)["sarcasm_accuracy"] == 0
+    assert "4 missing" in cli("score", labels("other.jsonl", [0, 1, 0, 1]), both, status=2).err
+
+
+def test_two_sets_with_the_gold_ids_are_not_guessed_between(cli):
+    both = labels("p.jsonl", [0, 1, 1, 0], ["a/0", "a/1", "b/0", "b/1"])
+    assert "a/, b/ all have the gold ids" in cli("score", labels("gold.jsonl", [0, 1]), both, status=2).err
+
+
 def test_a_prediction_that_lacks_its_field_is_an_error_and_gold_is_never_scored(cli):
     gold = labels("gold.jsonl", [0, 1])
     for second, message in (({"id": 1}, "1 other don't"), ({"id": 1, "error": "bad"}, "skipped with an error")):
@@ -34,6 +49,13 @@ def test_a_prediction_that_lacks_its_field_is_an_error_and_gold_is_never_scored(
         assert message in cli("score", gold, "p.jsonl", status=2).err
     ss.write([each.unannotated() for each in ss.read(gold)], "p.jsonl")
     assert "Nothing can be scored" in cli("score", gold, "p.jsonl", status=2).err
+
+
+def test_the_explanations_of_posts_are_scored():
+    gold = [ss.Post("Lovely rain", id="1", explanation="Rain is bad")]
+    ours = helpers.write_lines(Path("p.jsonl"), [{"id": 1, "explanation": "Rain is wet"}])
+    scores = ss.score(gold, ours)
+    assert (scores["rouge2"], scores["content_rouge1"], scores["source_accuracy"]) == (50, 50, None)
 
 
 def test_predictions_need_only_an_id_and_the_field(cli, dialogues):
