@@ -14,7 +14,8 @@ import yaml
 def portable(path: Any, folder: str) -> Any:
     """A path of this machine as one under ``folder``. A mixture keeps each set's parent, and a starter its name."""
     if isinstance(path, dict):
-        return {f"{folder}/{Path(each).parent.name}/{Path(each).name}": weight for each, weight in path.items()}
+        short = {each: "/".join(Path(each).parts[-2:]).removeprefix(f"{folder}/") for each in path}
+        return {f"{folder}/{short[each]}": weight for each, weight in path.items()}
     return f"{folder}/{Path(path).name}" if path and Path(path).is_absolute() else path
 
 
