@@ -1,4 +1,4 @@
-# The highest ROUGE-1 found for WITS: it writes the sample that agrees most with 23 others, in place of the best beam.
+# The highest ROUGE-1 found for WITS as published: it writes the sample that agrees most with 23 others.
 extends: cpu
 model:
   max_source_tokens: 112
