@@ -12,12 +12,12 @@ from .data.records import Turn as Turn
 from .data.writing import write as write
 from .errors import SarcasmError as SarcasmError
 from .evaluation.scoring import score as score
+from .explainers.llm import LLMExplainer as LLMExplainer
 from .features.settings import FeatureSettings as FeatureSettings
 from .moses.module import MOSES as MOSES
 from .msti.module import MSTI as MSTI
 from .pipeline.analysis import analyse as analyse
 from .pipeline.explain_and_classify import ExplainAndClassify as ExplainAndClassify
-from .pipeline.llm import LLMExplainer as LLMExplainer
 from .pipeline.loading import load as load
 
 __version__: str

@@ -12,10 +12,10 @@ from sarcasm_suite._utils.notices import log
 from sarcasm_suite.affect import AffectClassifier, Classifier
 from sarcasm_suite.core import Access, Precision, Predictor, StandIn, TaskModule, open_module
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.explainers.llm import LLMExplainer
 from sarcasm_suite.moses import MOSES, Explainer
 from sarcasm_suite.msti import MSTI, Identifier
 from sarcasm_suite.pipeline.hints import warn_if_other, with_hints
-from sarcasm_suite.pipeline.llm import LLMExplainer
 from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.storage.sources import LLM_SCHEME, is_llm, is_name, locate_model, reference
 

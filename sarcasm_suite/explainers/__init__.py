@@ -1,0 +1,1 @@
+"""An LLM as the explainer, and the cache that keeps any explainer's answers."""
