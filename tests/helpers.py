@@ -248,3 +248,18 @@ def loopback(answer, headers=None):
 
 def sha256(path):
     return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def assert_holds(found, expected):
+    """A later release may add fields, and floats may differ in their last digits between machines."""
+    import pytest
+
+    if isinstance(expected, dict):
+        assert found.keys() >= expected.keys(), expected.keys() - found.keys()
+        for name, value in expected.items():
+            assert_holds(found[name], value)
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_holds(*pair)
+    else:
+        assert found == (pytest.approx(expected, rel=1e-3, abs=3e-4) if isinstance(expected, float) else expected)
