@@ -9,8 +9,9 @@ from typing import Any, NoReturn
 
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite._utils.text_files import TextFile
-from sarcasm_suite.data import Kind, Reader, check_format
 from sarcasm_suite.errors import SarcasmError, unknown
+from sarcasm_suite.io import Reader, check_format
+from sarcasm_suite.records import Kind
 
 _DECODING = {"beams": int, "min_tokens": int, "max_tokens": int, "no_repeat_ngram": int, "length_penalty": float}
 _DECODING |= {"consensus": int}
@@ -165,7 +166,7 @@ def _llm(args: argparse.Namespace) -> dict[str, Any]:
 
 def check_outputs(out: str | None, report: str | None, *inputs: str | Path | None) -> None:
     """Refuse, before any work is done, an output that can't be written or that would replace an input."""
-    from sarcasm_suite.data.readers.detect import data_files
+    from sarcasm_suite.io.readers.detect import data_files
 
     sources = [Path(each) for each in inputs if each and Path(each).exists()]
     files = [file for source in sources for file in (data_files(source) if source.is_dir() else [source])]

@@ -15,8 +15,9 @@ from sarcasm_suite._utils.notices import track
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
 from sarcasm_suite.cli._live import Arriving
-from sarcasm_suite.data import Broken, Findings, located, make_dialogue, make_post
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io import located, make_dialogue, make_post
+from sarcasm_suite.records import Broken, Findings
 
 
 def add_arguments(parser: Parser) -> None:

@@ -14,11 +14,12 @@ from typing import Any
 from sarcasm_suite._utils import limits
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite._utils.text_files import parse_json
-from sarcasm_suite.data import Findings, Reader, names
-from sarcasm_suite.data.readers.items import Item
-from sarcasm_suite.data.reading import Located
-from sarcasm_suite.data.turns import split_speaker
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io import Reader
+from sarcasm_suite.io.readers.items import Item
+from sarcasm_suite.io.reading import Located
+from sarcasm_suite.records import Findings, names
+from sarcasm_suite.records.turns import split_speaker
 
 NAME = "standard input"
 

@@ -7,8 +7,10 @@ from itertools import islice
 from typing import Any
 
 from sarcasm_suite._utils.notices import log, printable
-from sarcasm_suite.data import Broken, Post, Record, json_line, write
-from sarcasm_suite.data.cards import explanation_of, label_text, targets_of
+from sarcasm_suite.io import json_line, write
+from sarcasm_suite.records import Broken, Post, Record
+from sarcasm_suite.records.wording import explanation_of, label_text
+from sarcasm_suite.report.cards import targets_of
 from sarcasm_suite.report.tables import confusion_tables, score_table
 
 _ROWS_A_TABLE = 256

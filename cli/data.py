@@ -7,9 +7,11 @@ from typing import Any
 from sarcasm_suite._utils.files import new_folder
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
-from sarcasm_suite.data import Record, by_split, write
-from sarcasm_suite.data.readers.detect import split_named
+from sarcasm_suite.data import by_split
 from sarcasm_suite.errors import SarcasmError, some, unknown
+from sarcasm_suite.io import write
+from sarcasm_suite.io.readers.detect import split_named
+from sarcasm_suite.records import Record
 
 _MOST_LISTED = 20
 

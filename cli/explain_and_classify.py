@@ -8,8 +8,8 @@ from typing import Any
 from sarcasm_suite._utils.notices import listening
 from sarcasm_suite.cli import _input, _pipeline
 from sarcasm_suite.cli._arguments import Parser, check_outputs
-from sarcasm_suite.data.readers.detect import is_media, is_one_conversation
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io.readers.detect import is_media, is_one_conversation
 
 
 def main(argv: Sequence[str]) -> None:

@@ -31,12 +31,12 @@ def main(argv: Sequence[str]) -> None:
             _output.say(f"{name}: imported for {number:,} of {len(dialogues):,} dialogues")
         return
 
-    from sarcasm_suite.data import refuse
     from sarcasm_suite.features.export import export_features
     from sarcasm_suite.features.settings import FeatureSettings
     from sarcasm_suite.features.store import FeatureStore
     from sarcasm_suite.features.survey import obtainable, survey
     from sarcasm_suite.nn import choose_device
+    from sarcasm_suite.records import refuse
     from sarcasm_suite.training.config import Request, resolve
 
     config = resolve(request := Request("moses", args.config, {"data.root": args.data, **flags}, access(args)))[0]

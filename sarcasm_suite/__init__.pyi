@@ -2,22 +2,22 @@ from .affect.module import AffectClassifier as AffectClassifier
 from .core.module import TaskModule as TaskModule
 from .data.datamodules import DialogueDataModule as DialogueDataModule
 from .data.datamodules import PostDataModule as PostDataModule
-from .data.reading import read as read
-from .data.records import Box as Box
-from .data.records import Dialogue as Dialogue
-from .data.records import Post as Post
-from .data.records import Records as Records
-from .data.records import Span as Span
-from .data.records import Turn as Turn
-from .data.writing import write as write
 from .errors import SarcasmError as SarcasmError
 from .evaluation.scoring import score as score
 from .explainers.llm import LLMExplainer as LLMExplainer
 from .features.settings import FeatureSettings as FeatureSettings
+from .io.reading import read as read
+from .io.writing import write as write
 from .moses.module import MOSES as MOSES
 from .msti.module import MSTI as MSTI
 from .pipeline.analysis import analyse as analyse
 from .pipeline.explain_and_classify import ExplainAndClassify as ExplainAndClassify
 from .pipeline.loading import load as load
+from .records.types import Box as Box
+from .records.types import Dialogue as Dialogue
+from .records.types import Post as Post
+from .records.types import Records as Records
+from .records.types import Span as Span
+from .records.types import Turn as Turn
 
 __version__: str

@@ -15,8 +15,8 @@ from typing import Any
 from variation import SERVICE_ROLES, renamed, sentence, text_key, untokenised, with_context, without_giveaways
 
 import sarcasm_suite as ss
-from sarcasm_suite.data.records import as_dialogue
 from sarcasm_suite.data.splits import by_split, make_splits
+from sarcasm_suite.records import as_dialogue
 
 WRITTEN = Path(__file__).parent / "written"
 Sets = dict[str, list[Any]]

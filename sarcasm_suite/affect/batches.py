@@ -7,9 +7,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from sarcasm_suite.data import Dialogue, Label, values
 from sarcasm_suite.nn import Fitted, Tokenizer, fit_dialogue, padded
 from sarcasm_suite.nn.signals import Clips, Signals, Source, Spoken, wordless
+from sarcasm_suite.records import Dialogue, Label, values
 
 
 class LabelBatch(NamedTuple):

@@ -20,14 +20,14 @@ from sarcasm_suite.affect.predictor import Classifier
 from sarcasm_suite.affect.probe import fit_probe
 from sarcasm_suite.core import takes
 from sarcasm_suite.core.multimodal import MultimodalModule
-from sarcasm_suite.data import Dialogue, Label, with_label
 from sarcasm_suite.data.datamodules import RecordDataModule
-from sarcasm_suite.data.values import classes as classes_of
-from sarcasm_suite.data.values import yes_or_no
 from sarcasm_suite.errors import SarcasmError, some, unknown
 from sarcasm_suite.metrics import RecordMetric, Scores, label_metric
 from sarcasm_suite.metrics.labels import ordered
 from sarcasm_suite.nn import count_cuts, moved, window
+from sarcasm_suite.records import Dialogue, Label, with_label
+from sarcasm_suite.records.values import classes as classes_of
+from sarcasm_suite.records.values import yes_or_no
 
 
 class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):

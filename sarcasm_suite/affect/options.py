@@ -8,11 +8,11 @@ from torch import nn
 
 from sarcasm_suite.core import Spec, option
 from sarcasm_suite.core.multimodal import MultimodalOptions
-from sarcasm_suite.data import Label
-from sarcasm_suite.data.names import task_name
-from sarcasm_suite.data.values import label
 from sarcasm_suite.errors import at_least, require_dropout, require_positive, unknown
 from sarcasm_suite.features.settings import ModalityName
+from sarcasm_suite.records import Label
+from sarcasm_suite.records.names import task_name
+from sarcasm_suite.records.values import label
 
 Setup: TypeAlias = Literal["none", "train", "both"]
 

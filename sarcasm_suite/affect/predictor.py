@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from sarcasm_suite.core import M, Predictor
-from sarcasm_suite.data import Broken, Dialogue, DialogueInput, Kind, as_dialogue, make_dialogue, with_label
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io import DialogueInput, make_dialogue
 from sarcasm_suite.nn import count_cuts
+from sarcasm_suite.records import Broken, Dialogue, Kind, as_dialogue, with_label
 
 
 class Classifier(Predictor[M]):

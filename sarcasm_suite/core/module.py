@@ -23,13 +23,13 @@ from sarcasm_suite.core.optimisation import make_optimizer, make_schedule
 from sarcasm_suite.core.options import Access, Options
 from sarcasm_suite.core.predictor import Predictor
 from sarcasm_suite.core.spec import Spec
-from sarcasm_suite.data import Records, text_key
 from sarcasm_suite.data.batching import Indexed
 from sarcasm_suite.data.datamodules import Collator, DialogueDataModule, RecordDataModule
 from sarcasm_suite.errors import SarcasmError, some
 from sarcasm_suite.metrics import BY_FIELD, RecordMetric, Scores
 from sarcasm_suite.nn import adapters, bases
 from sarcasm_suite.nn import pretrained as transformer
+from sarcasm_suite.records import Records, text_key
 from sarcasm_suite.storage import migrations, model_folder
 
 O = TypeVar("O", bound=Options)  # noqa: E741

@@ -12,7 +12,6 @@ from torch import nn
 from sarcasm_suite._utils.notices import count, log
 from sarcasm_suite.core.module import S, TaskModule
 from sarcasm_suite.core.options import Access, Options, option
-from sarcasm_suite.data import Dialogue, refuse
 from sarcasm_suite.data.datamodules import RecordDataModule
 from sarcasm_suite.errors import SarcasmError, require_dropout, require_positive, unknown
 from sarcasm_suite.features.modalities import find_modalities
@@ -25,6 +24,7 @@ from sarcasm_suite.nn.fusing import Plan
 from sarcasm_suite.nn.fusions import FUSIONS, fusion_class, fusion_name
 from sarcasm_suite.nn.pretrained import depth
 from sarcasm_suite.nn.signals import Signals
+from sarcasm_suite.records import Dialogue, refuse
 
 _HEADS = {"audio": 2, "video": 8}
 

@@ -16,10 +16,11 @@ import torch
 
 from sarcasm_suite._utils.files import digest
 from sarcasm_suite._utils.notices import log_counts
-from sarcasm_suite.data import Broken, Dialogue, Kind, Reader, Records, as_dialogue, records_from, refuse
 from sarcasm_suite.data.batching import length_batches
 from sarcasm_suite.errors import require_positive, unknown
+from sarcasm_suite.io import Reader, records_from
 from sarcasm_suite.nn import FastLinears, choose_attention, choose_device, moved
+from sarcasm_suite.records import Broken, Dialogue, Kind, Records, as_dialogue, refuse
 from sarcasm_suite.storage.sources import fingerprint, model_files
 
 M = TypeVar("M", bound=Any)  # a TaskModule, which imports this file

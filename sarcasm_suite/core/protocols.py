@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from torch import Tensor
 
-from sarcasm_suite.data import Kind
+from sarcasm_suite.records import Kind
 
 
 @runtime_checkable

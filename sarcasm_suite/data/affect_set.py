@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.data.records import Dialogue, Turn, bare
 from sarcasm_suite.data.splits import by_split
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.records import Dialogue, Turn, bare
 
 
 def build_sarcasm_set(dialogues: Sequence[Dialogue], seed: int = 0) -> list[Dialogue]:

@@ -13,12 +13,12 @@ from sarcasm_suite._utils.files import digest, file_digest
 from sarcasm_suite._utils.notices import count, log
 from sarcasm_suite.data import mixtures, sample
 from sarcasm_suite.data.batching import Batches, LengthSampler
-from sarcasm_suite.data.reading import Reader
-from sarcasm_suite.data.records import Dialogue, Kind, Record, as_dialogue
-from sarcasm_suite.data.reviews import trusted
 from sarcasm_suite.data.splits import by_split, make_splits
-from sarcasm_suite.data.values import SPLITS
 from sarcasm_suite.errors import SarcasmError, require_positive, some
+from sarcasm_suite.io.reading import Reader
+from sarcasm_suite.records import Dialogue, Kind, Record, as_dialogue
+from sarcasm_suite.records.reviews import trusted
+from sarcasm_suite.records.values import SPLITS
 
 _FILE_FIELDS = ("image", "audio", "video")
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sarcasm_suite.data.records import Record
 from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.records import Record
 
 MUSTARD_FOLDS = "split_indices.p"
 

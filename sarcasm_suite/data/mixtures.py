@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from sarcasm_suite.data.records import Record
-from sarcasm_suite.data.schema import AnyRecord
 from sarcasm_suite.errors import SarcasmError, require_positive
+from sarcasm_suite.records import Record
+from sarcasm_suite.records.schema import AnyRecord
 
 Roots: TypeAlias = str | Path | list[str] | dict[str, float]
 

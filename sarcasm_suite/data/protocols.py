@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.data import values
 from sarcasm_suite.data.fold_files import read_folds
-from sarcasm_suite.data.records import Record, as_dialogue
-from sarcasm_suite.data.schema import with_label
 from sarcasm_suite.data.splits import by_split, distinct_ids, make_splits
 from sarcasm_suite.errors import SarcasmError, some, unknown
+from sarcasm_suite.records import Record, as_dialogue, values
+from sarcasm_suite.records.schema import with_label
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from sarcasm_suite.data import values
-from sarcasm_suite.data.schema import AnyRecord
 from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.records import values
+from sarcasm_suite.records.schema import AnyRecord
 
 
 def by_split(records: Sequence[AnyRecord]) -> dict[str, list[AnyRecord]]:

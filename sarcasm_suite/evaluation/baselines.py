@@ -6,8 +6,8 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from sarcasm_suite.data import Box, Dialogue, Post, Record, bare, values
 from sarcasm_suite.errors import SarcasmError, unknown
+from sarcasm_suite.records import Box, Dialogue, Post, Record, bare, values
 
 _MOST_CANDIDATE_BOXES = 4000
 _PHRASE_WORDS = 5
@@ -81,7 +81,7 @@ def fixed_box(train: Sequence[Post], records: Sequence[Post]) -> list[Post]:
     import numpy as np
     from pycocotools.mask import iou
 
-    from sarcasm_suite.data.pictures import picture_size
+    from sarcasm_suite.io.pictures import picture_size
 
     def size(post: Post) -> np.ndarray:
         assert post.picture_source is not None

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-from sarcasm_suite.data import Broken, Dialogue, Findings, Post, Reader, Record, bare, located, values
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.evaluation.overlap import shared
+from sarcasm_suite.io import Reader, located
+from sarcasm_suite.records import Broken, Dialogue, Findings, Post, Record, bare, values
 
 _COVERED = ("explanation", "english_explanation", "target", "audio", "video", "image", "targets", "boxes", "group")
 

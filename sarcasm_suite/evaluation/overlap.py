@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from sarcasm_suite._utils.files import file_digest
-from sarcasm_suite.data import Dialogue, Post, Record, as_dialogue, bare
+from sarcasm_suite.records import Dialogue, Post, Record, as_dialogue, bare
 
 
 def _text(record: Record) -> str:

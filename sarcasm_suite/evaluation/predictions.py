@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.data import Broken, Dialogue, Record, located, schema, values
-from sarcasm_suite.data.habits import as_yes_or_no
-from sarcasm_suite.data.readers.detect import read_entries
-from sarcasm_suite.data.readers.entry import Entry, Source
 from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.io import located
+from sarcasm_suite.io.habits import as_yes_or_no
+from sarcasm_suite.io.readers.detect import read_entries
+from sarcasm_suite.io.readers.entry import Entry, Source
+from sarcasm_suite.records import Broken, Dialogue, Record, schema, values
 
 Predictions: TypeAlias = str | os.PathLike[str] | Iterable[Record | Broken]
 

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from sarcasm_suite._utils.files import new_folder, read_versioned, write_json, write_text
-from sarcasm_suite.data import Post, Record, as_dialogue, names, values, write
-from sarcasm_suite.data.readers.detect import read_entries
-from sarcasm_suite.data.readers.entry import Source
 from sarcasm_suite.errors import SarcasmError, require_positive, some
 from sarcasm_suite.evaluation import intervals
 from sarcasm_suite.evaluation.predictions import Predictions, join
+from sarcasm_suite.io import write
+from sarcasm_suite.io.readers.detect import read_entries
+from sarcasm_suite.io.readers.entry import Source
+from sarcasm_suite.records import Post, Record, as_dialogue, names, values
 
 FORMAT_VERSION = 1
 KEY, SHEETS = "key.json", "sheets"

@@ -7,13 +7,15 @@ from functools import partial
 from typing import Any, Literal
 
 from sarcasm_suite._utils.notices import count, log
-from sarcasm_suite.data import Dialogue, Post, Reader, Record, choose_split, with_explanation, with_label
+from sarcasm_suite.data import choose_split
 from sarcasm_suite.errors import SarcasmError, some
 from sarcasm_suite.evaluation import intervals
 from sarcasm_suite.evaluation.overlap import clean_subsets
 from sarcasm_suite.evaluation.predictions import Predictions, join
+from sarcasm_suite.io import Reader
 from sarcasm_suite.metrics import BY_FIELD, RecordMetric, Scores, label_metric
 from sarcasm_suite.metrics.explanations import WORDNET_COMMAND
+from sarcasm_suite.records import Dialogue, Post, Record, with_explanation, with_label
 
 
 def score(

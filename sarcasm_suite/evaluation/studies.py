@@ -10,14 +10,15 @@ from pathlib import Path
 from sarcasm_suite._utils.files import slug, write_json
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.core import model_class
-from sarcasm_suite.data import with_label, write
 from sarcasm_suite.errors import MissingModality, SarcasmError, some, unknown
 from sarcasm_suite.evaluation.baselines import find_baseline
 from sarcasm_suite.evaluation.scoring import score
 from sarcasm_suite.evaluation.study_folds import Folds, Unavailable, filled, gather, mean_scores
 from sarcasm_suite.evaluation.study_plans import read_plan
 from sarcasm_suite.evaluation.testing import evaluate
+from sarcasm_suite.io import write
 from sarcasm_suite.metrics import Scores
+from sarcasm_suite.records import with_label
 from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.training.config import Request, flatten, resolve
 from sarcasm_suite.training.fitting import fit

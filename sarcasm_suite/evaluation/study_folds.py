@@ -7,11 +7,13 @@ from statistics import mean
 from typing import Any
 
 from sarcasm_suite._utils.files import slug, write_text
-from sarcasm_suite.data import Reader, Record, by_split, write
+from sarcasm_suite.data import by_split
 from sarcasm_suite.data.fold_files import MUSTARD_FOLDS, published_folds
 from sarcasm_suite.data.protocols import Protocol
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io import Reader, write
 from sarcasm_suite.metrics import Scores
+from sarcasm_suite.records import Record
 from sarcasm_suite.training.config import Request
 
 _READING = ("columns", "skip_invalid", "allow_missing_pictures", "encoding")

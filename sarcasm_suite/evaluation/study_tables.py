@@ -8,9 +8,9 @@ from statistics import mean, stdev
 from typing import Any
 
 from sarcasm_suite._utils.files import write_text
-from sarcasm_suite.data import inert
 from sarcasm_suite.evaluation.scoring import lookup
 from sarcasm_suite.evaluation.studies import Row, Study
+from sarcasm_suite.io import inert
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 _LATEX |= {mark: f"\\{mark}" for mark in "&%$#_{}"} | {mark: f"${mark}$" for mark in "<>|"} | {"[": "{[}", "*": "{*}"}

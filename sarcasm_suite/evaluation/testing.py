@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 from sarcasm_suite._utils.files import AnyPath, slug, write_json
 from sarcasm_suite._utils.notices import log, track
 from sarcasm_suite.core import TaskModule
-from sarcasm_suite.data import Record, Records, as_dialogue, mixtures, values, write
+from sarcasm_suite.data import mixtures
 from sarcasm_suite.data.datamodules import DialogueDataModule, PostDataModule
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.evaluation.baselines import BASELINES
 from sarcasm_suite.evaluation.scoring import plain_scores, score
+from sarcasm_suite.io import write
 from sarcasm_suite.metrics import Scores
 from sarcasm_suite.msti import Identifier
 from sarcasm_suite.pipeline import load
+from sarcasm_suite.records import Record, Records, as_dialogue, values
 from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.storage.sources import describe_model, is_name, locate_model
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from sarcasm_suite._utils.files import atomic, cache_home, digest, file_digest
-from sarcasm_suite.data import Post, Record
+from sarcasm_suite.records import Post, Record
 
 FORMAT_VERSION = 1
 

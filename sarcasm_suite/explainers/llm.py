@@ -13,9 +13,10 @@ from urllib.parse import urlsplit
 from sarcasm_suite._utils.extras import require
 from sarcasm_suite._utils.files import AnyPath, digest
 from sarcasm_suite.core import Streaming
-from sarcasm_suite.data import Broken, Dialogue, DialogueInput, Kind, Reader, as_dialogue, make_dialogue, refuse
 from sarcasm_suite.errors import SarcasmError, at_least, require_positive
 from sarcasm_suite.explainers.explanation_cache import ExplanationCache
+from sarcasm_suite.io import DialogueInput, Reader, make_dialogue
+from sarcasm_suite.records import Broken, Dialogue, Kind, as_dialogue, refuse
 
 PROMPT = (
     "The last line of each conversation or post is sarcastic. Say what its speaker really means, in one plain sentence "

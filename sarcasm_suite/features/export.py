@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from sarcasm_suite._utils.files import new_folder
-from sarcasm_suite.data import Dialogue
 from sarcasm_suite.data.splits import distinct_ids
 from sarcasm_suite.features.store import FeatureStore
+from sarcasm_suite.records import Dialogue
 
 
 def export_features(store: FeatureStore, dialogues: Sequence[Dialogue], modalities: Iterable[str], out: Path) -> None:

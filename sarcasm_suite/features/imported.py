@@ -7,10 +7,10 @@ from typing import Any
 
 from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite._utils.notices import log, track
-from sarcasm_suite.data import Dialogue, values
 from sarcasm_suite.errors import SarcasmError, some
 from sarcasm_suite.features.arrays import as_frames
 from sarcasm_suite.features.cache import Shelf
+from sarcasm_suite.records import Dialogue, values
 
 IMPORTED = "published WITS features"
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.data import Dialogue
 from sarcasm_suite.errors import MissingModality
 from sarcasm_suite.features.store import FeatureStore
 from sarcasm_suite.features.survey import obtainable, survey
+from sarcasm_suite.records import Dialogue
 
 
 def find_modalities(

@@ -9,7 +9,6 @@ import numpy as np
 
 from sarcasm_suite._utils.files import AnyPath, file_digest
 from sarcasm_suite._utils.hub import HubError
-from sarcasm_suite.data import Dialogue
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.features.arrays import is_array_file, load_array
 from sarcasm_suite.features.audio import describe_sound, pool
@@ -20,6 +19,7 @@ from sarcasm_suite.features.pronunciation import Pronouncer, find_words
 from sarcasm_suite.features.settings import DESCRIPTORS, FeatureSettings
 from sarcasm_suite.features.sound_networks import SoundEncoder
 from sarcasm_suite.features.video import FrameEncoder
+from sarcasm_suite.records import Dialogue
 
 ARRAYS = "array files"
 CLIP_MODALITIES = ("audio", "video")

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from sarcasm_suite._utils.notices import log, track
-from sarcasm_suite.data import Broken, Dialogue
 from sarcasm_suite.errors import MissingModality
 from sarcasm_suite.features.settings import FeatureSettings
 from sarcasm_suite.features.speech import INSTALL_ESPEAK, has_espeak
 from sarcasm_suite.features.store import CLIP_MODALITIES, FeatureError, FeatureStore, Origin
+from sarcasm_suite.records import Broken, Dialogue
 
 
 @dataclass

@@ -9,8 +9,8 @@ import torch.nn.functional as F
 
 from sarcasm_suite._utils.hub import fetching, is_downloaded
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.data import Dialogue
 from sarcasm_suite.metrics.base import RecordMetric, percent
+from sarcasm_suite.records import Dialogue
 
 
 class BERTScore(RecordMetric):

@@ -10,9 +10,9 @@ from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from sarcasm_suite.data import Box, Post
-from sarcasm_suite.data.pictures import picture_size
+from sarcasm_suite.io.pictures import picture_size
 from sarcasm_suite.metrics.base import RecordMetric, Scores, nest, percent
+from sarcasm_suite.records import Box, Post
 
 MOST_BOXES = 100  # COCO's limit for a picture
 

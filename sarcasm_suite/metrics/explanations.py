@@ -14,8 +14,8 @@ import regex
 from sacrebleu.metrics.bleu import BLEU
 
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.data import Dialogue, Post, as_dialogue
 from sarcasm_suite.metrics.base import RecordMetric, Scores, percent
+from sarcasm_suite.records import Dialogue, Post, as_dialogue
 
 WORDNET_COMMAND = "python -m nltk.downloader wordnet"
 ROUGES = ("rouge1", "rouge2", "rougeL")

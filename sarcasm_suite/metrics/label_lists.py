@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from sarcasm_suite.data import Label, Record, values
 from sarcasm_suite.metrics.base import RecordMetric, percent
 from sarcasm_suite.metrics.labels import LabelScores, ordered
+from sarcasm_suite.records import Label, Record, values
 
 
 class LabelListScores(RecordMetric):

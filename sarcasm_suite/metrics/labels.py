@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sarcasm_suite.data import Label, Record
 from sarcasm_suite.metrics.base import RecordMetric, Scores, percent
+from sarcasm_suite.records import Label, Record
 
 
 def ordered(classes: Iterable[Label]) -> list[Label]:

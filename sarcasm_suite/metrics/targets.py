@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from sarcasm_suite.data import Post, Span
 from sarcasm_suite.metrics.base import RecordMetric, percent
+from sarcasm_suite.records import Post, Span
 
 
 class TargetScores(RecordMetric):

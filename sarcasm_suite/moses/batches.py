@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from sarcasm_suite.data import Dialogue
 from sarcasm_suite.nn import Fitted, Tokenizer, fit_dialogue, padded
 from sarcasm_suite.nn.signals import Clips, Signals, Source, Spoken, wordless
+from sarcasm_suite.records import Dialogue
 
 NO_LABEL = -100
 

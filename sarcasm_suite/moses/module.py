@@ -12,7 +12,6 @@ from transformers import AutoModelForSeq2SeqLM
 from sarcasm_suite._utils.notices import log, log_counts
 from sarcasm_suite.core import Spec, takes
 from sarcasm_suite.core.multimodal import MultimodalModule
-from sarcasm_suite.data import Dialogue, with_explanation
 from sarcasm_suite.data.datamodules import RecordDataModule
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.moses.batches import NO_LABEL, DialogueBatch, DialogueCollator
@@ -24,6 +23,7 @@ from sarcasm_suite.moses.options import MOSESOptions
 from sarcasm_suite.moses.predictor import Explainer
 from sarcasm_suite.nn import FastLinears, count_cuts, window
 from sarcasm_suite.nn.pretrained import is_untied
+from sarcasm_suite.records import Dialogue, with_explanation
 
 
 class MOSES(MultimodalModule[MOSESOptions, Spec]):

@@ -11,11 +11,12 @@ from torch import Tensor, nn
 
 from sarcasm_suite._utils.files import digest
 from sarcasm_suite.core import M, Predictor
-from sarcasm_suite.data import Dialogue, DialogueInput, as_dialogue, make_dialogue
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io import DialogueInput, make_dialogue
 from sarcasm_suite.moses.decoding import Search
 from sarcasm_suite.nn import count_cuts, window
 from sarcasm_suite.nn.blocks import OPENINGS
+from sarcasm_suite.records import Dialogue, as_dialogue
 
 
 class Explainer(Predictor[M]):

@@ -10,13 +10,13 @@ from torch.nn.utils.rnn import pad_sequence
 from torchvision import ops, tv_tensors
 from torchvision.transforms import v2
 
-from sarcasm_suite.data import Post
-from sarcasm_suite.data.pictures import load_picture, picture_size
+from sarcasm_suite.io.pictures import load_picture, picture_size
 from sarcasm_suite.msti.detectors.anchors import GoldBoxes
 from sarcasm_suite.msti.proposals import Proposals, Proposer
 from sarcasm_suite.msti.regions import Regions, make_regions, picture_words, stack_regions, word_form
 from sarcasm_suite.msti.words import Word, split_words, to_tags
 from sarcasm_suite.nn import Tokenizer, padded
+from sarcasm_suite.records import Post
 
 _MOST_PIECES_A_WORD = 24
 _LEAST_LEFT = 0.6  # a move that leaves less of any box than this is not made

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from sarcasm_suite.data import Box, Post, Span
 from sarcasm_suite.metrics import TargetScores
 from sarcasm_suite.metrics.boxes import match
 from sarcasm_suite.msti.taggers import BiLSTMCRF, LinearTagger
 from sarcasm_suite.msti.words import OUTSIDE, split_words, to_spans
 from sarcasm_suite.nn import padded
+from sarcasm_suite.records import Box, Post, Span
 
 _BIASES = sorted((step / 4 for step in range(-4, 13)), key=abs)  # of equals, the smallest wins
 

@@ -12,10 +12,9 @@ from torch import nn
 from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite._utils.notices import log, track
 from sarcasm_suite.core import Access, TaskModule, takes
-from sarcasm_suite.data import Post
 from sarcasm_suite.data.datamodules import PostDataModule, RecordDataModule
-from sarcasm_suite.data.pictures import picture_size
 from sarcasm_suite.errors import MissingModality, SarcasmError
+from sarcasm_suite.io.pictures import picture_size
 from sarcasm_suite.metrics import BoxScores, RecordMetric, Scores, TargetScores
 from sarcasm_suite.msti.backbones import Backbone, DINOv2, TimmBackbone, describe_dinov2, is_transformer
 from sarcasm_suite.msti.batches import PostBatch, PostCollator, box_shares
@@ -28,6 +27,7 @@ from sarcasm_suite.msti.proposals import Proposer, describe_proposer
 from sarcasm_suite.msti.region_network import RegionNetwork
 from sarcasm_suite.nn import choose_device
 from sarcasm_suite.nn import pretrained as transformer
+from sarcasm_suite.records import Post
 
 _PROPOSER_WEIGHTS = "proposer.safetensors"
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from sarcasm_suite import starters
 from sarcasm_suite.core import M, Predictor
-from sarcasm_suite.data import Post, make_post
-from sarcasm_suite.data.pictures import PictureSource
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io import make_post
+from sarcasm_suite.io.pictures import PictureSource
 from sarcasm_suite.msti.proposals import OCR_MODULES
+from sarcasm_suite.records import Post
 
 
 class Identifier(Predictor[M]):

@@ -20,11 +20,11 @@ from sarcasm_suite._utils.extras import require
 from sarcasm_suite._utils.files import AnyPath, file_digest
 from sarcasm_suite._utils.hub import fetching, is_downloaded
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.data import Post
-from sarcasm_suite.data.pictures import load_picture
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.features.cache import Shelf
+from sarcasm_suite.io.pictures import load_picture
 from sarcasm_suite.nn import pretrained as transformer
+from sarcasm_suite.records import Post
 from sarcasm_suite.storage import model_folder
 
 OCR_MODULES = ("rapidocr", "onnxruntime")

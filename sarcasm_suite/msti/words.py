@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from sarcasm_suite.data import Span
+from sarcasm_suite.records import Span
 
 OUTSIDE, BEGIN, INSIDE = 0, 1, 2
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sarcasm_suite.data import Dialogue, Turn
 from sarcasm_suite.nn.pretrained import Pieces, Tokenizer
+from sarcasm_suite.records import Dialogue, Turn
 
 
 class Line(NamedTuple):

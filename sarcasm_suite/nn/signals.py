@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from sarcasm_suite.data import Dialogue
 from sarcasm_suite.features.pronunciation import find_words
 from sarcasm_suite.features.store import CLIP_MODALITIES, FeatureStore, Origin
 from sarcasm_suite.nn.dialogue_text import Line
 from sarcasm_suite.nn.pretrained import padded
+from sarcasm_suite.records import Dialogue
 
 Source = list[tuple[int, str | None]]  # each token, with the word that it is part of
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sarcasm_suite._utils.files import AnyPath
-from sarcasm_suite.data import Reader, Records, records_from
-from sarcasm_suite.data.readers.detect import is_media
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io import Reader, records_from
+from sarcasm_suite.io.readers.detect import is_media
 from sarcasm_suite.pipeline.episodes import read_episode
 from sarcasm_suite.pipeline.explain_and_classify import ExplainAndClassify, check_choices
 from sarcasm_suite.pipeline.loading import EXPLAINERS, load
+from sarcasm_suite.records import Records
 from sarcasm_suite.storage.sources import is_name
 
 

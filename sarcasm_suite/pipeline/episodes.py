@@ -10,13 +10,14 @@ import pysubs2
 
 from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite._utils.notices import log, log_counts
-from sarcasm_suite.data import Dialogue, Reader
-from sarcasm_suite.data.readers.entry import Source
-from sarcasm_suite.data.readers.subtitles import SUFFIXES, timed_turns
 from sarcasm_suite.errors import SarcasmError, some
 from sarcasm_suite.features.media import duration, opened
 from sarcasm_suite.features.transcription import DEFAULT_MODEL, Transcriber
+from sarcasm_suite.io import Reader
+from sarcasm_suite.io.readers.entry import Source
+from sarcasm_suite.io.readers.subtitles import SUFFIXES, timed_turns
 from sarcasm_suite.nn import choose_device
+from sarcasm_suite.records import Dialogue
 
 _TEXT_CODECS = ("ass", "ssa", "srt", "subrip", "mov_text", "webvtt", "text")
 

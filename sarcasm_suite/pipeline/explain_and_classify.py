@@ -9,12 +9,13 @@ from typing import Any, Literal
 from sarcasm_suite._utils.notices import log_counts
 from sarcasm_suite.affect.predictor import Classifier
 from sarcasm_suite.core import Explainer, windows
-from sarcasm_suite.data import Broken, Kind, Post, Reader, Records, as_dialogue, records_from, with_label
-from sarcasm_suite.data.values import yes_or_no
 from sarcasm_suite.errors import SarcasmError, require_share, some, unknown
+from sarcasm_suite.io import Reader, records_from
 from sarcasm_suite.msti.predictor import Identifier
 from sarcasm_suite.pipeline.hints import for_explainer, hint_of, warn_if_other
 from sarcasm_suite.pipeline.turns import chosen_turns
+from sarcasm_suite.records import Broken, Kind, Post, Records, as_dialogue, with_label
+from sarcasm_suite.records.values import yes_or_no
 
 
 class ExplainAndClassify:

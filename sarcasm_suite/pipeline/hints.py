@@ -8,8 +8,8 @@ from typing import Any
 from sarcasm_suite._utils.notices import log, log_counts, track
 from sarcasm_suite.affect import Classifier
 from sarcasm_suite.core import Explainer, windows
-from sarcasm_suite.data import Broken, Dialogue, Post, Record, as_dialogue
 from sarcasm_suite.explainers.explanation_cache import ExplanationCache
+from sarcasm_suite.records import Broken, Dialogue, Post, Record, as_dialogue
 
 
 def warn_if_other(classifier: Classifier[Any], explainer: Explainer) -> None:

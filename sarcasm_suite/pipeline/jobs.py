@@ -20,9 +20,9 @@ from sarcasm_suite import __version__
 from sarcasm_suite._utils.files import AnyPath, atomic, cache_home, digest
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.core import Predictor, Streaming
-from sarcasm_suite.data import Kind
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.nn import choose_device
+from sarcasm_suite.records import Kind
 
 Opening = Callable[[str], Any]  # a device's name to a predictor
 _Answered = tuple[list[Any], Counter[str]]

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from sarcasm_suite.data import Broken, Dialogue, Record, Turn
-from sarcasm_suite.data.readers.entry import CONTEXT_TURNS
 from sarcasm_suite.errors import unknown
+from sarcasm_suite.io.readers.entry import CONTEXT_TURNS
+from sarcasm_suite.records import Broken, Dialogue, Record, Turn
 
 
 def chosen_turns(

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from sarcasm_suite.data import Broken, Post, Record, as_dialogue
-from sarcasm_suite.data.cards import class_name, explanation_of, targets_of, user_columns
-from sarcasm_suite.data.flat_columns import probability
-from sarcasm_suite.data.reviews import is_reviewed
+from sarcasm_suite.records import Broken, Post, Record, as_dialogue
+from sarcasm_suite.records.flat_columns import probability
+from sarcasm_suite.records.reviews import is_reviewed
+from sarcasm_suite.report.cards import class_name, explanation_of, targets_of, user_columns
 
 
 def facts(record: Record | Broken) -> dict[str, Any]:

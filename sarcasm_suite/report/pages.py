@@ -16,11 +16,11 @@ from urllib.parse import quote
 
 from sarcasm_suite._utils.files import atomic
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.data import Broken, Dialogue, Post, Record
-from sarcasm_suite.data.cards import card, gold_of, stylesheet
 from sarcasm_suite.metrics.boxes import match
 from sarcasm_suite.metrics.explanations import rouge
 from sarcasm_suite.metrics.targets import marked_words
+from sarcasm_suite.records import Broken, Dialogue, Post, Record
+from sarcasm_suite.report.cards import card, gold_of, stylesheet
 from sarcasm_suite.report.curves import chart, read_curves
 from sarcasm_suite.report.facts import facts
 from sarcasm_suite.report.tables import Table, confusion_tables, score_table

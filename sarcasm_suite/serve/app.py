@@ -16,13 +16,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 
 from sarcasm_suite import __version__
-from sarcasm_suite.data import Broken, Findings, Post, Reader, schema, write
-from sarcasm_suite.data.cards import card, class_name
-from sarcasm_suite.data.readers.detect import is_one_conversation
-from sarcasm_suite.data.reading import Located
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io import Reader, write
+from sarcasm_suite.io.readers.detect import is_one_conversation
+from sarcasm_suite.io.reading import Located
 from sarcasm_suite.pipeline import ExplainAndClassify
 from sarcasm_suite.pipeline.turns import chosen_turns
+from sarcasm_suite.records import Broken, Findings, Post, schema
+from sarcasm_suite.report.cards import card, class_name
 from sarcasm_suite.report.facts import facts
 from sarcasm_suite.report.pages import prediction_report
 from sarcasm_suite.serve import guards, pages

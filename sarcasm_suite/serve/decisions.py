@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
-from sarcasm_suite.data import Post, Span, as_dialogue, schema, values
 from sarcasm_suite.errors import SarcasmError, unknown
+from sarcasm_suite.records import Post, Span, as_dialogue, schema, values
 
 
 def decided(record: Any, labels: Mapping[str, Any], explanation: str | None, targets: str | None) -> Any:

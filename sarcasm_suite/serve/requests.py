@@ -11,11 +11,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from sarcasm_suite.data import Post, Reader, records_from
-from sarcasm_suite.data.pictures import load_picture
-from sarcasm_suite.data.turns import parse_turns
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io import Reader, records_from
+from sarcasm_suite.io.pictures import load_picture
 from sarcasm_suite.pipeline.turns import chosen_turns
+from sarcasm_suite.records import Post
+from sarcasm_suite.records.turns import parse_turns
 from sarcasm_suite.serve.guards import CHARACTERS, INPUTS
 
 Text = Annotated[str, Field(max_length=CHARACTERS)]

@@ -10,8 +10,9 @@ from typing import Any
 
 from sarcasm_suite._utils.files import atomic, slug
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.data import Broken, Findings, Reader, check_format, located, write
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io import Reader, check_format, located, write
+from sarcasm_suite.records import Broken, Findings
 from sarcasm_suite.serve.batching import Batcher
 
 _CHUNK = 32  # of a table's records go to the models at a time, so that other requests get their turn

@@ -7,9 +7,10 @@ from typing import Any
 
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.core import Access, open_module
-from sarcasm_suite.data import Post, make_dialogue
 from sarcasm_suite.data.sample.posts import draw_thing
+from sarcasm_suite.io import make_dialogue
 from sarcasm_suite.pipeline import ExplainAndClassify
+from sarcasm_suite.records import Post
 from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.training.config import Request
 from sarcasm_suite.training.fitting import fit

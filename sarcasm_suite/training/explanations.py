@@ -6,12 +6,14 @@ from typing import Any
 
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.affect.module import AffectClassifier
-from sarcasm_suite.data import Dialogue, Reader, mixtures, text_key, with_explanation
+from sarcasm_suite.data import mixtures
 from sarcasm_suite.data.datamodules import PostDataModule, RecordDataModule
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io import Reader
 from sarcasm_suite.metrics.explanations import rouge
 from sarcasm_suite.pipeline.hints import with_hints
 from sarcasm_suite.pipeline.loading import EXPLAINERS, load
+from sarcasm_suite.records import Dialogue, text_key, with_explanation
 from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.storage.sources import describe_model, fingerprint, is_llm, reference
 

@@ -8,9 +8,9 @@ from typing import Any
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.core import model_class
 from sarcasm_suite.data import mixtures
-from sarcasm_suite.data.names import task_name
 from sarcasm_suite.errors import SarcasmError, some
 from sarcasm_suite.nn import is_first_process
+from sarcasm_suite.records.names import task_name
 from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.training.config import Request, flatten, resolve
 

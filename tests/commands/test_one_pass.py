@@ -185,7 +185,7 @@ def test_only_lines_that_are_records_are_taken_as_they_come(opening, is_live, mo
     import threading
 
     from sarcasm_suite.cli._live import Arriving
-    from sarcasm_suite.data import Reader
+    from sarcasm_suite.io import Reader
 
     source, sink = os.pipe()
     with os.fdopen(source) as stdin:

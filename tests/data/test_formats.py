@@ -12,7 +12,7 @@ from PIL import Image
 import helpers
 import sarcasm_suite as ss
 from sarcasm_suite._utils import limits
-from sarcasm_suite.data.turns import parse_turns
+from sarcasm_suite.records.turns import parse_turns
 
 RECORD = {"id": "7", "turns": [{"speaker": "Asha", "text": "वाह"}], "labels": {"sarcasm": 1}, "mine": {"a": [1, None]}}
 

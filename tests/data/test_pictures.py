@@ -6,7 +6,7 @@ from PIL import Image
 
 import helpers
 import sarcasm_suite as ss
-from sarcasm_suite.data.pictures import load_picture
+from sarcasm_suite.io.pictures import load_picture
 
 GREY = Image.new("RGB", (8, 6), (100, 100, 100))
 

@@ -284,7 +284,7 @@ def test_turns_with_their_own_times_share_the_dialogue_s_media():
 
 
 def test_gold_of_either_kind_never_stays_where_a_prediction_goes():
-    from sarcasm_suite.data.records import as_dialogue
+    from sarcasm_suite.records import as_dialogue
 
     (post,), (dialogue,) = read("text,targets\na bus,bus\n"), ss.read("data.csv", kind="dialogues")
     for record in (as_dialogue(post), dialogue):

@@ -8,8 +8,8 @@ import pytest
 
 import sarcasm_suite as ss
 from sarcasm_suite.data.affect_set import build_sarcasm_set
-from sarcasm_suite.data.pictures import picture_size
 from sarcasm_suite.datasets import DATA_SETS
+from sarcasm_suite.io.pictures import picture_size
 
 pytestmark = pytest.mark.real
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from sarcasm_suite._utils.files import cache_home, digest, file_digest, new_folder
-from sarcasm_suite.data.records import Kind
 from sarcasm_suite.data.splits import by_split
-from sarcasm_suite.data.writing import write
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.io.writing import write
+from sarcasm_suite.records import Kind
 
 
 def folder(kind: Kind) -> Path:

@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 from PIL import Image, ImageDraw
 
-from sarcasm_suite.data.records import Dialogue, Turn
+from sarcasm_suite.records import Dialogue, Turn
 
 # For each way of answering: sarcasm, humour, emotion; and its clip's pitch slope and smile.
 _ANSWERS = {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from sarcasm_suite.data.records import Box, Label, Post, Span
+from sarcasm_suite.records import Box, Label, Post, Span
 
 # Each thing: what posts call it, what they say of it, and its shapes on a square of side 100.
 _THINGS = {

@@ -9,8 +9,8 @@ from sklearn.feature_extraction import FeatureHasher
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from sarcasm_suite.data import Post
 from sarcasm_suite.evaluation.extractors.linguistics import Token, analyse, examples, marked
+from sarcasm_suite.records import Post
 
 _Examples: TypeAlias = Sequence[tuple[list[Token], list[bool]]]
 _Extractor: TypeAlias = Callable[[list[Token]], np.ndarray]

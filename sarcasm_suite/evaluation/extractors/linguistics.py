@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import nltk
 
-from sarcasm_suite.data import Post
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.msti.words import INSIDE, OUTSIDE, split_words, to_spans, to_tags
+from sarcasm_suite.records import Post
 
 _NLTK_DATA = "averaged_perceptron_tagger_eng maxent_ne_chunker_tab words vader_lexicon"
 

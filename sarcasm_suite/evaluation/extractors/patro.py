@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 
 from sarcasm_suite._utils.extras import require
-from sarcasm_suite.data import Post
 from sarcasm_suite.evaluation.extractors.linguistics import Token, analyse, examples, marked
+from sarcasm_suite.records import Post
 
 _WIDTH, _EPOCHS, _BATCH = 64, 6, 32
 

@@ -1,1 +1,0 @@
-"""One reader a format. Each yields ``Entry`` objects, which ``data.reading`` checks and turns into records."""

@@ -1,0 +1,97 @@
+"""Entries that are single turns, gathered into dialogues."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from sarcasm_suite.io.readers.dialogue_names import Name, name_rows
+from sarcasm_suite.io.readers.entry import CONTEXT_TURNS, Entry, Source
+from sarcasm_suite.io.readers.turn_order import in_order, time_columns
+from sarcasm_suite.records import names, schema, values
+
+_ANNOTATIONS = ("explanation", "english_explanation", "labels")
+_MEDIA = ("audio", "video")
+_ROWS_A_GROUP = 50  # a file with no dialogue ids is one long conversation, which is split in stretches
+
+
+def gather_turns(
+    source: Source, columns: set[str], entries: Callable[[Source], Iterator[Entry]], one_conversation: bool
+) -> Iterator[Entry]:
+    """Dialogues if these are turns, and otherwise the entries as they are. ``entries`` is called for each pass.
+
+    ``one_conversation`` says that entries with no dialogue id are still turns.
+    """
+    key: str | None = next((name for name in ("dialogue_id", "dialogue") if name in columns), None)
+    are_turns = "text" in columns and not columns & {"turns", "context"} and (key or one_conversation)
+    if not are_turns or (source.kind or schema.kind_of(columns)) == "posts":
+        yield from entries(source)
+        return
+    ids = Counter(_cell(entry, "id") for entry in entries(source.quiet())) if "id" in columns else Counter[str]()
+    ids_repeat = any(id and number > 1 for id, number in ids.items())
+    key = key or ("id" if ids_repeat or ids[""] else None)
+    named = name_rows(source, entries(source.quiet()), columns, key)
+    remaining, times = Counter(named), time_columns(columns)
+    uses = Counter((name.dialogue, name.split) for name in remaining)
+    waiting: OrderedDict[Name, list[Entry]] = OrderedDict()  # only dialogues that are still open are held in memory
+    for name, entry in zip(named, entries(source), strict=True):
+        own = {_field(source, field): value for field, value in entry.fields.items() if field not in (key, "group")}
+        if ids_repeat and "id" in own:  # they number the turns within a dialogue
+            own["turn id"] = own.pop("id")
+        waiting.setdefault(name, []).append(entry._replace(fields=own))
+        remaining[name] -= 1
+        while waiting and not remaining[first := next(iter(waiting))]:
+            restarts = first.dialogue and uses[first.dialogue, first.split] > 1
+            id = f"{first.group}-{first.dialogue}" if restarts else first.dialogue
+            yield from _dialogues(source, first._replace(dialogue=id), waiting.pop(first), times)
+
+
+def _dialogues(source: Source, name: Name, rows: list[Entry], times: Sequence[str]) -> Iterator[Entry]:
+    """Every annotated turn with the turns before it; or, if there is none, the whole dialogue."""
+    whole = {"id": name.dialogue, "group": name.group, "split": name.split}
+    try:
+        rows = in_order(rows, times, source)
+    except ValueError as error:
+        yield Entry(rows[0].where, whole, str(error))
+        return
+    if not any("speaker" in row.fields for row in rows):
+        source.repairs["Dialogues with no speakers (--columns speaker=NAME names their column)"] += 1
+    turns = [
+        {"speaker": values.speaker(row.fields.pop("speaker", "")), "text": row.fields.pop("text", None)} for row in rows
+    ]
+    filled = [{k: v for k, v in row.fields.items() if not values.is_blank(v) and k != "turn"} for row in rows]
+    media = {field: files.pop() for field in _MEDIA if len(files := {_cell(row, field) for row in rows} - {""}) == 1}
+    annotated = [
+        n for n, own in enumerate(filled) if not rows[n].fault and any(k.startswith(_ANNOTATIONS) for k in own)
+    ]
+    explanations = {_cell(row, "explanation") for row in rows}
+    if annotated in ([], [len(rows) - 1]) or (len(explanations) == 1 and explanations != {""}):
+        turns = [turn | _own_fields(own, name) for turn, own in zip(turns, filled, strict=True)]
+        broken = next((row for row in rows if row.fault), rows[-1])
+        yield Entry(broken.where, whole | media | filled[-1] | {"turns": turns}, broken.fault)
+    elif annotated == [0] and name.dialogue and _cell(rows[0], "explanation"):
+        yield Entry(
+            rows[0].where, whole, "only its first turn has an explanation; put that on the sarcastic turn's row"
+        )
+    else:
+        if following := len(rows) - 1 - annotated[-1]:
+            source.repairs["Turns after a dialogue's last annotated one, which no record needs"] += following
+        for n in sorted({*annotated, *(n for n, row in enumerate(rows) if row.fault)}):
+            own: dict[str, Any] = whole | (media if "start" in filled[n] else {})
+            own["id"] = name.dialogue and f"{name.dialogue}-{n + 1}"
+            own["group"] = name.group or name.dialogue or f"stretch {n // _ROWS_A_GROUP + 1}"
+            context = [turns[index] for index in range(max(n - CONTEXT_TURNS, 0), n + 1) if not rows[index].fault]
+            yield Entry(rows[n].where, own | filled[n] | {"turns": context}, rows[n].fault)
+
+
+def _own_fields(row: dict[str, Any], name: Name) -> dict[str, Any]:
+    """What a turn keeps of its row. A row's id would hide its dialogue's, so then it keeps both."""
+    own = {field: value for field, value in row.items() if not names.is_ours(field) or field in ("start", "end")}
+    return own | ({"turn id": row["id"], "dialogue_id": name.dialogue} if "id" in row and name.dialogue else {})
+
+
+def _cell(entry: Entry, field: str) -> str:
+    return "" if values.is_blank(value := entry.fields.get(field)) else str(value).strip()
+
+
+def _field(source: Source, name: str) -> str:
+    return next((f"labels.{task}" for task in source.tasks if names.squash(task) == names.squash(name)), name)

@@ -1,0 +1,47 @@
+"""``Name: words`` lines, as turns."""
+
+import re
+
+from sarcasm_suite.records.types import Turn
+
+# Up to four words, perhaps a stage direction, and a colon; but not a time (10:30), an address (https://) or a smiley.
+_NAME_WORD = r"[^\s:：,!?\";(]+"
+_SPOKEN = re.compile(
+    rf"\s*(?:[-*•]\s+)?((?:{_NAME_WORD}[^\S\n]+){{0,3}}{_NAME_WORD})\s*(\([^()]*\))?\s*[:：](?!//|[-)(DP]+(?:\s|$))"
+)
+# Words that open a remark, and name nobody.
+_HEADING = re.compile(
+    r"(update|edit|breaking( news)?|news|(pro |top |life )?tip|(side )?note( to self)?|p\.?p?\.?s\.?|n\.?b\.?"
+    r"|fyi|psa|pov|source|link|reminder|warning|spoilers?( alert)?|(fun )?fact|hint|translation|example|disclaimer"
+    r"|correction|(good|bad) news|plot twist|unpopular opinion"
+    r"|pros?|cons?|verdict|summary|bottom line|subject|re|step)( #?\d+)?",
+    re.IGNORECASE,
+)
+_CLOCK = re.compile(r"\d:\d")
+_TIME_STAMP = re.compile(r"\s*[\[(]?\d{1,2}:\d\d(?::\d\d)?[\])]?\s+")
+
+
+def split_speaker(line: str) -> Turn | None:
+    """The turn that a line opens, or None if it names no speaker."""
+    if stamp := _TIME_STAMP.match(line):
+        line = line[stamp.end() :]
+    found = _SPOKEN.match(line[:200])
+    if not found or len(found[1]) > 40 or _HEADING.fullmatch(found[1]) or _CLOCK.match(line, found.end() - 2):
+        return None
+    return Turn(found[1], f"{found[2] or ''} {line[found.end() :].strip()}".strip())
+
+
+def parse_turns(text: str, named: bool = True) -> list[Turn]:
+    """A line without a name continues a named turn, and is otherwise a turn of its own.
+
+    ``named`` is false for text from a file that names no speakers, where words before a colon are only words.
+    """
+    turns: list[Turn] = []
+    for line in filter(str.strip, re.split(r"\r\n?|\n", text)):
+        if named and (turn := split_speaker(line)):
+            turns.append(turn)
+        elif turns and turns[-1].speaker:
+            turns[-1] = Turn(turns[-1].speaker, f"{turns[-1].text} {line.strip()}".strip())
+        else:
+            turns.append(Turn("", line.strip()))
+    return turns
