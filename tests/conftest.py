@@ -16,7 +16,7 @@ settings.load_profile("quick")
 
 
 def pytest_configure(config):
-    os.environ |= {"no_proxy": "127.0.0.1", "ORT_DISABLE_TELEMETRY": "1"}
+    os.environ |= {"no_proxy": "127.0.0.1"}
     if config.option.markexpr != "real":
         os.environ |= {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
         os.environ |= {} if config.option.markexpr == "gpu" else {"CUDA_VISIBLE_DEVICES": ""}

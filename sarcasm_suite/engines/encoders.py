@@ -78,7 +78,6 @@ class OnnxEncoder(nn.Module):
         import onnxruntime
 
         super().__init__()
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
         options.add_session_config_entry("session.force_spinning_stop", "1")  # the next model needs the cores

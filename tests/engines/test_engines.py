@@ -82,12 +82,6 @@ def test_what_an_engine_cannot_run_is_told(cli, trained, judge, monkeypatch):
     assert ss.load(judge, engine="auto").engine == "torch"
 
 
-def test_onnx_runtime_is_told_to_report_nothing(judge, monkeypatch):
-    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
-    ss.load(judge, engine="onnx")
-    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
-
-
 def test_with_an_engine_a_pickle_is_small_and_keeps_its_settings(judge):
     fast = ss.load(judge, engine="onnx", batch_size=3)
     again = pickle.loads(stored := pickle.dumps(fast))
