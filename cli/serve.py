@@ -23,7 +23,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument(
         "--tables", default="sarcasm-tables", metavar="DIR", help="where uploads are kept, with results"
     )
-    parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+    parser.add_argument("--host", default="127.0.0.1", help="default: this machine only; others need a token")
     parser.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000; 0 takes a free one")
     _pipeline.add_arguments(parser)
     parser.add_loading()
@@ -38,7 +38,7 @@ def main(argv: Sequence[str]) -> None:
     import uvicorn
 
     from sarcasm_suite.serve.app import make_app
-    from sarcasm_suite.serve.guards import LOOPBACK
+    from sarcasm_suite.serve.guards import Admission
     from sarcasm_suite.serve.tables import Tables
 
     models: dict[str, str] = {}
@@ -53,9 +53,10 @@ def main(argv: Sequence[str]) -> None:
         tables = Tables(Path(args.tables), args.review and Path(args.review))
         if not args.review:  # which needs no model, until something new is asked
             pipeline()
-        if args.host not in LOOPBACK:
-            log.warning(f"Anyone who can reach {args.host} can read and change the tables. There is no login.")
-        app = make_app(pipeline, models, tables, LOOPBACK if args.host in LOOPBACK else None)
-        host = f"[{args.host}]" if ":" in args.host else args.host
-        print(f"http://{host}:{listener.getsockname()[1]}", flush=True)
+        bound_address, port = listener.getsockname()[:2]
+        admission = Admission.for_listener(args.host, bound_address)
+        if admission.token:
+            log.warning("Other machines can reach this server. Whoever has its token can read and change the tables.")
+        app = make_app(pipeline, models, tables, admission)
+        print(admission.url(port), flush=True)
         uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)).run([listener])

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -40,11 +40,11 @@ def make_app(
     pipeline: Callable[[], ExplainAndClassify],
     models: Mapping[str, str],
     tables: Tables,
-    hosts: Collection[str] | None = guards.LOOPBACK,
+    admission: guards.Admission = guards.ON_LOOPBACK,
 ) -> FastAPI:
     """``pipeline`` is called from one thread, when it is needed, and ``models`` names what it has loaded."""
     app = FastAPI(title="sarcasm-suite", version=__version__, docs_url=None, redoc_url=None)  # theirs load from a CDN
-    app.add_middleware(guards.Guard, hosts=hosts)
+    app.add_middleware(guards.Guard, admission=admission)
     for kind in (SarcasmError, RequestValidationError, Busy, OSError):
         app.add_exception_handler(kind, _refused)
     batcher = Batcher(pipeline)
