@@ -10,13 +10,14 @@ FORMAT_VERSION = 1
 
 
 class ExplanationCache:
-    """An explainer without an ``identity`` keeps nothing."""
+    """One explainer's answers, a file each. For an explainer without an ``identity``, nothing is kept."""
 
     def __init__(self, identity: str | None) -> None:
         self.folder = cache_home() / f"explanations-v{FORMAT_VERSION}" / identity if identity else None
 
     @staticmethod
     def key(record: Record) -> str:
+        """Return a digest of all that an explainer can read of a record."""
         if isinstance(record, Post):
             picture = record.picture.tobytes().hex() if record.picture else record.image and file_digest(record.image)
             return digest([record.text, picture])
@@ -24,10 +25,15 @@ class ExplanationCache:
         return digest([record.turns, media, record.start, record.end, record.end and record.group])
 
     def get(self, key: str) -> str | None:
+        """Return the cached text, or None if it is missing or damaged."""
+        path = self._path(key)
+        if path is None:
+            return None
         try:
-            return json.loads(path.read_text(encoding="utf-8")) if (path := self._path(key)) else None
+            text = json.loads(path.read_text(encoding="utf-8"))
         except (OSError, ValueError):
             return None
+        return text if isinstance(text, str) else None
 
     def put(self, key: str, text: str) -> None:
         if path := self._path(key):

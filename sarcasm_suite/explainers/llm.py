@@ -1,28 +1,27 @@
 """A language model behind an OpenAI-compatible server, as an explainer."""
 
-import os
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import Any
-from urllib.parse import urlsplit
 
-from sarcasm_suite._utils.extras import require
+import httpx2
+
 from sarcasm_suite._utils.files import AnyPath, digest
 from sarcasm_suite.core import Streaming
 from sarcasm_suite.errors import SarcasmError, at_least, require_positive
+from sarcasm_suite.explainers.chat_client import ChatClient, Message
 from sarcasm_suite.explainers.explanation_cache import ExplanationCache
+from sarcasm_suite.explainers.replies import NoAnswer, looks_whole
 from sarcasm_suite.io import DialogueInput, Reader, make_dialogue
-from sarcasm_suite.records import Broken, Dialogue, Kind, as_dialogue, refuse
+from sarcasm_suite.records import Broken, Dialogue, Kind, Record, as_dialogue, refuse
 
 PROMPT = (
     "The last line of each conversation or post is sarcastic. Say what its speaker really means, in one plain sentence "
     "without sarcasm. Give only that sentence."
 )
-_OF_ONE_RECORD = (400, 413, 422)  # statuses that a too long or filtered input gets
 
 
 @dataclass(eq=False)
@@ -41,9 +40,12 @@ class LLMExplainer(Streaming):
         examples: A data set whose training records have explanations.
         shots: How many of those are shown, the same ones each time.
         concurrency: Requests at a time.
-        timeout: Seconds for each.
+        timeout: Seconds for each request, up to the end of its reply.
         retries: Further tries, with growing pauses, after a time-out, a 429 or a server's error.
-        max_tokens: The longest answer.
+        max_tokens: The longest answer, reasoning included.
+
+    Raises:
+        SarcasmError: If the model or the URL is missing, a number is out of range, or no example has an explanation.
     """
 
     model: str
@@ -58,21 +60,16 @@ class LLMExplainer(Streaming):
     max_tokens: int = 100
 
     def __post_init__(self) -> None:
-        require("llm", "openai")
         require_positive(concurrency=self.concurrency, timeout=self.timeout, max_tokens=self.max_tokens)
         at_least(0)(shots=self.shots, retries=self.retries)
-        try:
-            address = urlsplit(self.url)
-        except ValueError:
-            address = urlsplit("")
-        if address.scheme not in ("http", "https") or not address.hostname or not self.model:
+        if not self.model or not _is_web_address(self.url):
             raise SarcasmError(
                 "An LLM needs its name and its server, as in llm:MODEL --llm-url http://localhost:8080/v1."
             )
-        self._host = address.hostname
-        self._opening = [{"role": "system", "content": self.prompt}]
-        for each in self._examples():
-            self._opening += [_asked(each), {"role": "assistant", "content": each.explanation or ""}]
+        self._opening: list[Message] = [{"role": "system", "content": self.prompt}]
+        for example in self._chosen_examples():
+            self._opening.append({"role": "user", "content": example.transcript})
+            self._opening.append({"role": "assistant", "content": example.explanation or ""})
 
     @property
     def kind(self) -> Kind:
@@ -80,89 +77,101 @@ class LLMExplainer(Streaming):
 
     @property
     def fingerprint(self) -> str:
-        """Stands for the model and what it is told, wherever it is served."""
+        """A digest of the model and what it is told, wherever it is served."""
         return digest([self.model, self._opening, self.max_tokens])[:32]
 
     @property
     def identity(self) -> str:
+        """The name under which its answers are cached."""
+        return f"{self._unchecked_identity}-whole"
+
+    @property
+    def _unchecked_identity(self) -> str:
+        """The name under which 0.1.0 cached answers, cut-off and filtered ones among them."""
         return f"{self.fingerprint}-{digest(self.url.rstrip('/'))[:8]}"
 
     def explain(self, dialogue: DialogueInput) -> Dialogue:
-        """Return the dialogue with its ``explanation``."""
+        """Explain the last turn of one dialogue.
+
+        Args:
+            dialogue: Its text, its turns, a dict or a record.
+
+        Returns:
+            The dialogue with its ``explanation``.
+
+        Raises:
+            SarcasmError: If the server doesn't answer, or its answer is cut off, filtered or refused.
+        """
         return self.predict([make_dialogue(dialogue)])[0]
 
-    def predict_window(self, window: Sequence[Any], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
-        cache = ExplanationCache(self.identity)
-        sound = {n: as_dialogue(each) for n, each in enumerate(window) if not isinstance(each, Broken)}
-        keys = {n: cache.key(Dialogue(each.turns)) for n, each in sound.items()}
-        asked = {keys[n]: each for n, each in sound.items()}
-
-        def answer(key: str) -> str | ValueError:
-            if (text := cache.get(key)) is None:
-                try:
-                    cache.put(key, text := self._ask(asked[key], remarks))
-                except ValueError as error:
-                    return error
-            return text
-
-        with ThreadPoolExecutor(self.concurrency) as pool:  # after an error, map cancels what hasn't been sent
-            answers = dict(zip(asked, pool.map(answer, asked), strict=True))
-        results = list(window)
-        for n, each in sound.items():
-            if isinstance(text := answers[keys[n]], str):
-                results[n] = replace(each.unannotated(), explanation=text)
+    def predict_window(
+        self, window: Sequence[Record | Broken], skip_invalid: bool, remarks: Counter[str]
+    ) -> list[Dialogue | Broken]:
+        dialogues = {row: as_dialogue(record) for row, record in enumerate(window) if not isinstance(record, Broken)}
+        keys = {row: ExplanationCache.key(Dialogue(dialogue.turns)) for row, dialogue in dialogues.items()}
+        answers = self._ask_all({keys[row]: dialogue.transcript for row, dialogue in dialogues.items()})
+        results: list[Dialogue | Broken] = []
+        unanswered: list[Broken] = []
+        for row, record in enumerate(window):
+            if isinstance(record, Broken):
+                results.append(record)
+            elif isinstance(answer := answers[keys[row]], str):
+                results.append(replace(dialogues[row].unannotated(), explanation=answer))
             else:
-                results[n] = Broken(self._host, str(text), each.id, each.split)
-        refuse([results[n] for n in sound if isinstance(results[n], Broken)], skip_invalid)
+                broken = Broken(self._client.url.host, str(answer), record.id, record.split)
+                unanswered.append(broken)
+                results.append(broken)
+        refuse(unanswered, skip_invalid)
         return results
 
-    def _examples(self) -> list[Dialogue]:
+    def _ask_all(self, transcripts: Mapping[str, str]) -> dict[str, str | NoAnswer]:
+        """Answer each transcript, by its cache key. After a fault of the server, nothing more is sent."""
+        client, cache = self._client, ExplanationCache(self.identity)
+        faults: list[SarcasmError] = []
+
+        def answer(key: str) -> str | NoAnswer:
+            if faults:
+                raise faults[0]
+            if text := cache.get(key) or self._whole_earlier_answer(key):
+                return text
+            try:
+                text = client.ask(transcripts[key])
+            except NoAnswer as no_answer:
+                return no_answer
+            except SarcasmError as fault:
+                faults.append(fault)
+                raise
+            cache.put(key, text)
+            return text
+
+        with ThreadPoolExecutor(self.concurrency) as pool:
+            return dict(zip(transcripts, pool.map(answer, transcripts), strict=True))
+
+    def _whole_earlier_answer(self, key: str) -> str | None:
+        text = ExplanationCache(self._unchecked_identity).get(key)
+        return text if text and looks_whole(text) else None
+
+    def _chosen_examples(self) -> list[Dialogue]:
         if self.examples is None:
             return []
-        records = map(as_dialogue, Reader("dialogues", open_files=False).read(self.examples))
-        if not (known := [each for each in records if each.explanation and each.split in (None, "train")]):
+        dialogues = map(as_dialogue, Reader("dialogues", open_files=False).read(self.examples))
+        explained = [dialogue for dialogue in dialogues if dialogue.explanation and dialogue.split in (None, "train")]
+        if not explained:
             raise SarcasmError(f"No training record of {self.examples} has an explanation, to be an example.")
-        return random.Random(0).sample(known, min(self.shots, len(known)))
-
-    def _ask(self, dialogue: Dialogue, remarks: Counter[str]) -> str:
-        """Raises ``ValueError`` where only this dialogue is at fault."""
-        import openai
-
-        is_openai, messages = self._host == "api.openai.com", [*self._opening, _asked(dialogue)]
-        # OpenAI's reasoning models refuse both of the options that every other server knows.
-        options = {"max_completion_tokens": self.max_tokens} if is_openai else {"max_tokens": self.max_tokens}
-        options |= {} if is_openai else {"temperature": 0}
-        try:
-            choice = self._client.chat.completions.create(model=self.model, messages=messages, **options).choices[0]
-            text = " ".join((choice.message.content or "").rpartition("</think>")[2].split())
-        except openai.APIError as error:
-            said = f"{error.status_code} {error.response.text}" if isinstance(error, openai.APIStatusError) else error
-            cause = " ".join(str(said).replace(self._client.api_key, "(the key)").split())[:300]
-            if getattr(error, "status_code", None) in _OF_ONE_RECORD:
-                raise ValueError(f"the server refused it ({cause})") from None
-            raise SarcasmError(
-                f"The LLM server at {self._host} didn't answer ({cause}). Check --llm-url, the model's name and "
-                "SARCASM_LLM_KEY. The answers so far are cached."
-            ) from None
-        except (AttributeError, IndexError, TypeError, ValueError):
-            raise SarcasmError(f"{self._host} doesn't answer as OpenAI's chat API does. Check --llm-url.") from None
-        if not text:
-            raise ValueError("the LLM's answer is empty; --llm-max-tokens may be too low")
-        remarks["Explanations cut off at --llm-max-tokens"] += choice.finish_reason == "length"
-        return text
+        return random.Random(0).sample(explained, min(self.shots, len(explained)))
 
     @cached_property
-    def _client(self) -> Any:
-        import openai
+    def _client(self) -> ChatClient:
+        return ChatClient(httpx2.URL(self.url), self.model, self._opening, self.max_tokens, self.timeout, self.retries)
 
-        key = os.environ.get("SARCASM_LLM_KEY") or (self._host == "api.openai.com" and os.environ.get("OPENAI_API_KEY"))
-        options = {"timeout": self.timeout, "max_retries": self.retries}
-        http = openai.DefaultHttpxClient(follow_redirects=False)
-        return openai.OpenAI(base_url=self.url, api_key=key or "no-key", http_client=http, **options)  # type: ignore[arg-type]
-
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the client out of a pickle, since it holds the key."""
         return {name: value for name, value in vars(self).items() if name != "_client"}
 
 
-def _asked(dialogue: Dialogue) -> dict[str, str]:
-    return {"role": "user", "content": dialogue.transcript}
+def _is_web_address(url: str) -> bool:
+    try:
+        address = httpx2.URL(url)
+    except httpx2.InvalidURL:
+        return False
+    return address.scheme in ("http", "https") and bool(address.host) and 0 <= (address.port or 0) < 2**16
