@@ -5,9 +5,9 @@ The names in ``__init__.pyi`` are imported on first use, so that ``import sarcas
 
 import lazy_loader
 
-from sarcasm_suite._utils.network import stop_onnx_runtime_telemetry
+from sarcasm_suite._utils.network import stop_telemetry
 
-stop_onnx_runtime_telemetry()
+stop_telemetry()
 
 __version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

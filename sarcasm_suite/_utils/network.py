@@ -13,12 +13,16 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def stop_onnx_runtime_telemetry() -> None:
-    """Keep ONNX Runtime from reporting its use to its makers.
+def stop_telemetry() -> None:
+    """Keep ONNX Runtime and the hub's client from reporting their use to their makers.
 
-    It reads its variable as it is imported, and torchmetrics imports it, so this must run before Lightning is imported.
-    Where the user's program has imported it already, only its later events can be stopped.
+    Each reads its variable as it is imported, and Lightning imports both, so this must run before that. Where the
+    user's program has imported them already, only their later reports can be stopped.
     """
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     if onnxruntime := sys.modules.get("onnxruntime"):
         onnxruntime.disable_telemetry_events()
+    if "HF_HUB_DISABLE_TELEMETRY" not in os.environ:  # with it on, even a cached model costs a request a day
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+        if hub_settings := sys.modules.get("huggingface_hub.constants"):
+            vars(hub_settings)["HF_HUB_DISABLE_TELEMETRY"] = True

@@ -1,9 +1,11 @@
-"""ONNX Runtime reports nothing. No test here ever lets it start with its reports on."""
+"""Our libraries report nothing. No test here ever lets ONNX Runtime start with its reports on."""
 
 import os
 import subprocess
 import sys
 import textwrap
+
+import pytest
 
 
 def run_python(program, home):
@@ -40,3 +42,11 @@ def test_later_events_are_stopped_where_the_program_imported_it_first(tmp_path):
         import sarcasm_suite
     """
     assert run_python(program, tmp_path) == "stopped\n"
+
+
+@pytest.mark.parametrize(
+    "order", ["sarcasm_suite, huggingface_hub.constants", "huggingface_hub.constants, sarcasm_suite"]
+)
+def test_the_hub_s_telemetry_is_off_whichever_is_imported_first(tmp_path, order):
+    program = f"import {order}; print(huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY)"
+    assert run_python(program, tmp_path) == "True\n"
