@@ -1,9 +1,9 @@
 """A user's own feature arrays."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sarcasm_suite.errors import SarcasmError
 
@@ -13,7 +13,7 @@ def is_array_file(path: Path) -> bool:
 
 
 def load_array(path: Path, modality: str) -> np.ndarray:
-    """[frame, feature] from a .npy file, or from a safetensors file with one tensor or one named for the modality."""
+    """Read [frame, feature] from a .npy file, or from a safetensors file's only tensor or the modality's."""
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
@@ -28,8 +28,8 @@ def load_array(path: Path, modality: str) -> np.ndarray:
     return as_frames(tensors.get(modality, next(iter(tensors.values()))).float().numpy(), path)
 
 
-def as_frames(values: Any, source: object) -> np.ndarray:
-    """Finite float32 [frame, feature]. A vector is one frame, and a wrapping axis of one is dropped."""
+def as_frames(values: ArrayLike, source: object) -> np.ndarray:
+    """Return finite float32 [frame, feature]. A vector is one frame, and a wrapping axis of one is dropped."""
     with np.errstate(over="ignore"):
         array = np.asarray(values, np.float32)
     if array.ndim == 3 and len(array) == 1:

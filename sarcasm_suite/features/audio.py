@@ -2,18 +2,21 @@
 
 import warnings
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sarcasm_suite.features.media import SAMPLE_RATE
+
+if TYPE_CHECKING:
+    import opensmile
 
 _HOP = SAMPLE_RATE // 100  # both extractors give a frame every 10 ms
 _SHORTEST = SAMPLE_RATE // 4  # openSMILE returns NaN for very short audio
 
 
 def describe_sound(samples: np.ndarray, extractor: str, fps: float) -> np.ndarray:
-    """[frame, feature] for float samples: eGeMAPS's 25 descriptors, or 25 from librosa."""
+    """Return [frame, feature] for float samples: eGeMAPS's 25 descriptors, or 25 from librosa."""
     if not len(samples):
         return np.zeros((0, 0), np.float32)
     frames = egemaps(samples, "LowLevelDescriptors") if extractor == "egemaps" else _spectral(_padded(samples))
@@ -21,7 +24,7 @@ def describe_sound(samples: np.ndarray, extractor: str, fps: float) -> np.ndarra
 
 
 def egemaps(samples: np.ndarray, level: str) -> np.ndarray:
-    """eGeMAPSv02 at one of openSMILE's feature levels."""
+    """Compute eGeMAPSv02 at one of openSMILE's feature levels."""
     # openSMILE turns floats into int16, where a full-scale sample would wrap round.
     signal = _padded(samples).clip(-1, 32767 / 32768).astype(np.float32)
     with warnings.catch_warnings():
@@ -43,14 +46,14 @@ def _padded(samples: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _smile(level: str) -> Any:
+def _smile(level: str) -> "opensmile.Smile":
     import opensmile
 
     return opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel[level])
 
 
 def _spectral(samples: np.ndarray) -> np.ndarray:
-    """Loudness, pitch, centroid, flatness, roll-off and 20 MFCCs."""
+    """Compute loudness, pitch, centroid, flatness, roll-off and 20 MFCCs."""
     import librosa
 
     spectrum = np.abs(librosa.stft(samples, n_fft=512, hop_length=_HOP))

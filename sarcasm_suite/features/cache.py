@@ -1,7 +1,7 @@
 """Arrays on disk, keyed by their input's content and the extractor's settings."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,7 +19,7 @@ class Shelf:
     An array with no rows records that the input has no such modality.
     """
 
-    def __init__(self, root: AnyPath | None, modality: str, settings: dict[str, Any]) -> None:
+    def __init__(self, root: AnyPath | None, modality: str, settings: Mapping[str, object]) -> None:
         self.root = Path(root) if root else cache_home() / "features"
         self.folder = self.root / f"{modality}-{digest(settings)[:16]}"
         self.settings = settings
@@ -30,25 +30,25 @@ class Shelf:
     def exists(self) -> bool:
         return self._manifest.is_file()
 
-    def get(self, key: Any) -> np.ndarray | None:
-        """The array, or None if it is missing or damaged."""
+    def get(self, key: object) -> np.ndarray | None:
+        """Return the array, or None if it is missing or damaged."""
         try:
             return np.load(self._path(key), allow_pickle=False)
         except (OSError, ValueError, EOFError):
             return None
 
-    def put(self, key: Any, array: np.ndarray) -> None:
+    def put(self, key: object, array: np.ndarray) -> None:
         with self._writing(self._path(key)) as file:
             np.save(file, array.astype(np.float32), allow_pickle=False)
 
-    def get_value(self, key: Any) -> Any:
-        """As ``get``, for what JSON holds."""
+    def get_value(self, key: object) -> Any:
+        """Return a stored JSON value, or None if it is missing or damaged."""
         try:
             return json.loads(self._path(key, "json").read_bytes())
         except (OSError, ValueError):
             return None
 
-    def put_value(self, key: Any, value: Any) -> None:
+    def put_value(self, key: object, value: object) -> None:
         with self._writing(self._path(key, "json")) as file:
             file.write(json.dumps(value).encode())
 
@@ -59,6 +59,6 @@ class Shelf:
         with atomic(path, durable=False) as partial, partial.open("wb") as file:
             yield file
 
-    def _path(self, key: Any, suffix: str = "npy") -> Path:
+    def _path(self, key: object, suffix: str = "npy") -> Path:
         name = digest(key)
         return self.folder / name[:2] / f"{name[2:40]}.{suffix}"

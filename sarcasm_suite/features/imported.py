@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
+
+from numpy.typing import ArrayLike
 
 from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite._utils.notices import log, track
@@ -18,12 +20,20 @@ _PATTERNS = {"audio": ("*_audio.p", "*_acoustic_features.pkl"), "video": ("*_vid
 _KEY_COLUMNS = ("episode_name", "start_time", "end_time", "target_utterance")
 
 
+class ClipKey(NamedTuple):
+    """What tells one WITS clip from another."""
+
+    episode: str
+    start: float | None
+    end: float | None
+    last_turn: str
+
+
 def imported_shelf(cache: AnyPath | None, modality: str) -> Shelf:
     return Shelf(cache, modality, {"extractor": IMPORTED})
 
 
-def clip_key(dialogue: Dialogue) -> tuple[Any, ...]:
-    """A WITS clip is known by its episode, times and last turn."""
+def clip_key(dialogue: Dialogue) -> ClipKey:
     return _key(dialogue.group or "", dialogue.start or 0, dialogue.end or 0, dialogue.turns[-1].text)
 
 
@@ -31,7 +41,12 @@ def import_features(
     folder: Path, dialogues: Sequence[Dialogue], cache: AnyPath | None, trust_pickle: bool
 ) -> dict[str, int]:
     """Store the rows that belong to ``dialogues``, and return how many dialogues have each modality."""
-    files = [(name, file) for name, found in _PATTERNS.items() for each in found for file in sorted(folder.rglob(each))]
+    files = [
+        (modality, file)
+        for modality, patterns in _PATTERNS.items()
+        for pattern in patterns
+        for file in sorted(folder.rglob(pattern))
+    ]
     if not files:
         raise SarcasmError(f"{folder} has no files named like Audio/train_audio.p or train_acoustic_features.pkl.")
     if not trust_pickle:
@@ -39,7 +54,7 @@ def import_features(
             "These features are pickles, and opening one can run any code. Pass --trust-pickle to agree."
         )
     wanted = Counter(map(clip_key, dialogues))
-    stored: dict[str, set[tuple[Any, ...]]] = {modality: set() for modality, _ in files}
+    stored: dict[str, set[ClipKey]] = {modality: set() for modality, _ in files}
     for modality, file in files:
         shelf, rows = imported_shelf(cache, modality), _rows(file, f"{modality}_feats")
         for number, (*clip, features) in enumerate(track(rows, file.name, len(rows)), 1):
@@ -57,7 +72,7 @@ def import_features(
     return {modality: sum(wanted[key] for key in keys) for modality, keys in stored.items()}
 
 
-def _rows(file: Path, column: str) -> list[tuple[Any, ...]]:
+def _rows(file: Path, column: str) -> list[tuple[object, object, object, object, ArrayLike]]:
     import pandas as pd
 
     try:
@@ -69,6 +84,6 @@ def _rows(file: Path, column: str) -> list[tuple[Any, ...]]:
     return list(frame[[*_KEY_COLUMNS, column]].itertuples(index=False))
 
 
-def _key(episode: Any, start: Any, end: Any, turn: Any) -> tuple[Any, ...]:
-    times = (values.seconds(str(time), "a time") for time in (start, end))
-    return str(episode).strip(), *times, " ".join(str(turn).split())
+def _key(episode: object, start: object, end: object, turn: object) -> ClipKey:
+    start_seconds, end_seconds = (values.seconds(str(time), "a time") for time in (start, end))
+    return ClipKey(str(episode).strip(), start_seconds, end_seconds, " ".join(str(turn).split()))

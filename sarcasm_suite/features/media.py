@@ -2,17 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, Literal, TypeAlias, TypeVar, cast
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from sarcasm_suite._utils import limits
 from sarcasm_suite.errors import SarcasmError
 
 SAMPLE_RATE = 16_000
+
+Track: TypeAlias = av.AudioStream | av.VideoStream
+TrackKind: TypeAlias = Literal["audio", "video"]
+Frame = TypeVar("Frame", av.AudioFrame, av.VideoFrame)
 
 _PREROLL_SECONDS = 0.5  # compressed sound needs the packets before the one that is wanted
 _GAP_SECONDS = 0.1  # in a sound track. Anything shorter is the rounding of its time stamps
@@ -22,20 +29,25 @@ _CONTAINERS = "wav,w64,mp3,flac,ogg,aac,aiff,caf,mov,matroska,avi,asf,mpeg,mpegt
 
 
 def decode_sound(source: Path | BinaryIO, start: float | None = None, end: float | None = None) -> np.ndarray:
-    """Mono float32 samples at ``SAMPLE_RATE``; none if there is no sound track. Only the stretch is decoded."""
+    """Decode mono float32 samples at ``SAMPLE_RATE``; none if there is no sound track. Only the stretch is decoded."""
     start, end = stretch(source, start, end)
     pieces: list[np.ndarray] = []
-    resampler, form, begins, reached = None, None, None, start
+    resampler: av.AudioResampler | None = None
+    resampled_format = None  # which may change in the middle of a track
+    begins = None  # the time of the first sample in the pieces
+    reached = start
 
-    def add(frame: Any) -> None:
+    def add(frame: av.AudioFrame | None) -> None:
+        """Resample a frame into the pieces. None flushes the resampler."""
         if resampler:
             pieces.extend(each.to_ndarray().mean(axis=0) for each in resampler.resample(frame))
 
-    for time, frame in _frames(source, "audio", start, end):
+    for time, frame in _frames(source, av.AudioFrame, start, end):
         gap = min(time, np.inf if end is None else end) - reached
-        if (own := (frame.format.name, frame.layout.name, frame.sample_rate)) != form or gap > _GAP_SECONDS:
+        frame_format = (frame.format.name, frame.layout.name, frame.sample_rate)
+        if frame_format != resampled_format or gap > _GAP_SECONDS:
             add(None)
-            resampler, form = av.AudioResampler("fltp", rate=SAMPLE_RATE), own
+            resampler, resampled_format = av.AudioResampler("fltp", rate=SAMPLE_RATE), frame_format
         if begins is None:
             begins = start if gap > _GAP_SECONDS else time
         if gap > _GAP_SECONDS:
@@ -53,36 +65,39 @@ def decode_sound(source: Path | BinaryIO, start: float | None = None, end: float
 def decode_frames(
     source: Path, fps: float, size: int, start: float | None = None, end: float | None = None
 ) -> Iterator[np.ndarray]:
-    """Upright [size, size, 3] RGB frames, ``fps`` a second; none if there is no picture track."""
+    """Yield upright [size, size, 3] RGB frames, ``fps`` a second; none if there is no picture track."""
 
-    def pixels(frame: Any) -> np.ndarray:
+    def pixels(frame: av.VideoFrame) -> np.ndarray:
         rgb = frame.to_ndarray(width=size, height=size, format="rgb24", interpolation="AREA")
         return np.rot90(rgb, round(frame.rotation / 90))
 
     start, end = stretch(source, start, end)
-    due, shown, until, stop = start, None, 0.0, np.inf if end is None else end
-    for time, frame in _frames(source, "video", start, end):
+    stop = np.inf if end is None else end
+    due = start  # the moment that the next yielded frame stands for
+    shown: av.VideoFrame | None = None
+    shown_until = 0.0
+    for time, frame in _frames(source, av.VideoFrame, start, end):
         while due + _HELD_SECONDS < time and due < stop:
             yield pixels(shown or frame)
             due += 1 / fps
         if due <= time + 1e-6 and time < stop:
             yield pixels(frame)
             due += (int((time - due) * fps) + 1) / fps
-        shown, until = frame, min(time + _lasts(frame), stop)
-    while shown and (due + _HELD_SECONDS < until or due == start):  # the last frame stays on the screen
+        shown, shown_until = frame, min(time + _lasts(frame), stop)
+    while shown and (due + _HELD_SECONDS < shown_until or due == start):  # the last frame stays on the screen
         yield pixels(shown)
         due += 1 / fps
 
 
 def check_clip(path: Path, start: float | None, end: float | None) -> None:
     """Decode the stretch, which is the only way to find a corrupt one."""
-    for kind in ("audio", "video"):
-        for _ in _frames(path, kind, *stretch(path, start, end)):
-            pass
+    start, end = stretch(path, start, end)
+    for _ in chain(_frames(path, av.AudioFrame, start, end), _frames(path, av.VideoFrame, start, end)):
+        pass
 
 
 def stretch(source: Path | BinaryIO, start: float | None, end: float | None) -> tuple[float, float | None]:
-    """What to decode. A clip that is already cut, but still has its episode's times, is used whole."""
+    """Return the start and end to decode. A cut clip that still has its episode's times is used whole."""
     if not start or not isinstance(source, Path) or (length := duration(source)) is None:
         return start or 0.0, end
     slack = max(1.0, length / 10)
@@ -103,20 +118,26 @@ def duration(path: Path) -> float | None:
 
 @lru_cache(maxsize=4096)
 def has_uneven_timing(path: Path, digest: str) -> bool:
-    """Whether it is an MPEG stream, its tracks start apart, or its frame rate varies. ``digest`` keys the memo."""
+    """Return whether it is an MPEG stream, its tracks start apart or its frame rate varies.
+
+    ``digest`` makes a changed file miss the remembered answer.
+    """
     with opened(path) as container:
-        tracks = [each for kind in ("audio", "video") if (each := _track(container, kind))]
-        starts = [float((each.start_time or 0) * each.time_base) for each in tracks] or [0]
-        rates = [(each.average_rate or 0, each.base_rate or 0) for each in tracks if each.type == "video"]
+        tracks = [track for track in (_track(container, "audio"), _track(container, "video")) if track]
+        starts = [_seconds(track.start_time, track.time_base) for track in tracks] or [0]
+        rates = [
+            (float(track.average_rate or 0), float(track.base_rate or 0)) for track in tracks if track.type == "video"
+        ]
         varies = any(abs(mean - base) > base / 10 or mean * _HELD_SECONDS < 1 for mean, base in rates)
         return container.format.name.startswith("mpeg") or max(starts) - min(starts) > _GAP_SECONDS or varies
 
 
 @contextmanager
-def opened(source: Path | BinaryIO) -> Iterator[Any]:
+def opened(source: Path | BinaryIO) -> Iterator[InputContainer]:
+    """Open a media file. FFmpeg's errors within the block become one that names it."""
     try:
         name = str(source.absolute()) if isinstance(source, Path) else source
-        with av.open(name, options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore") as container:
+        with av.open(name, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore") as container:
             if not container.streams:
                 raise SarcasmError(f"{source} is cut off: it has no tracks")
             yield container
@@ -124,61 +145,75 @@ def opened(source: Path | BinaryIO) -> Iterator[Any]:
         raise SarcasmError(f"{source} is cut off, or isn't sound or video that we read ({error.strerror})") from None
 
 
-def _frames(source: Path | BinaryIO, kind: str, start: float, end: float | None) -> Iterator[tuple[float, Any]]:
-    """Decoded frames with their times, from one at or before ``start`` to the first at or after ``end``.
+def _frames(
+    source: Path | BinaryIO, frame_type: type[Frame], start: float, end: float | None
+) -> Iterator[tuple[float, Frame]]:
+    """Yield frames with their times, from one at or before ``start`` to the first at or after ``end``.
 
     A file without an index, such as an MPEG stream, seeks to any packet and not to a key frame, so we go back
     further until there is one.
     """
     back = _PREROLL_SECONDS
     while back < start:
-        frames = _decoded(source, kind, start, end, start - back)
-        found = next((each for each in frames if each[0] > start or kind == "audio" or each[1].key_frame), None)
-        if found and found[0] <= start:
-            yield found
-            yield from frames
-            return
+        frames = _decoded(source, frame_type, start, end, start - back)
+        for time, frame in frames:
+            if time > start:
+                break
+            if isinstance(frame, av.AudioFrame) or frame.key_frame:
+                yield time, frame
+                yield from frames
+                return
         back *= 4
-    yield from _decoded(source, kind, start, end, None)
+    yield from _decoded(source, frame_type, start, end, None)
 
 
 def _decoded(
-    source: Path | BinaryIO, kind: str, start: float, end: float | None, seek: float | None
-) -> Iterator[tuple[float, Any]]:
+    source: Path | BinaryIO, frame_type: type[Frame], start: float, end: float | None, seek: float | None
+) -> Iterator[tuple[float, Frame]]:
+    kind: TrackKind = "audio" if frame_type is av.AudioFrame else "video"
     with opened(source) as container:
         if (stream := _track(container, kind)) is None or (end is not None and end <= start):
             return
         length = container.duration / av.time_base if container.duration else None
         _within_limit(min((each for each in (end, length) if each is not None), default=0) - start, source)
-        if kind == "video" and stream.width * stream.height > limits.PICTURE_PIXELS:
+        if isinstance(stream, av.VideoStream) and stream.width * stream.height > limits.PICTURE_PIXELS:
             raise SarcasmError(f"the frames of {source} are over the limit of {limits.PICTURE_PIXELS:,} pixels")
-        origin, own = (container.start_time or 0) / av.time_base, float((stream.start_time or 0) * stream.time_base)
-        origin = own if abs(own - origin) <= _GAP_SECONDS else origin  # a codec's delay isn't a late start
-        if seek is not None:
+        origin = (container.start_time or 0) / av.time_base
+        track_start = _seconds(stream.start_time, stream.time_base)
+        if abs(track_start - origin) <= _GAP_SECONDS:  # a codec's delay isn't a late start
+            origin = track_start
+        if seek is not None and stream.time_base:
             with suppress(av.error.PermissionError):  # before the track's first frame
                 container.seek(int((origin + seek) / stream.time_base), stream=stream)
         time = reached = 0.0
-        for frame in container.decode(stream):
+        for frame in cast(Iterator[Frame], container.decode(stream)):
             time = reached if frame.time is None else frame.time - origin
-            reached = time + (frame.samples / frame.sample_rate if kind == "audio" else _lasts(frame))
+            reached = time + _lasts(frame)
             _within_limit(min(time, np.inf if end is None else end) - start, source)
             yield time, frame
             if end is not None and time >= end:
                 return
         # An MP4 states its exact length, so a shortfall shows that the rest of the file is gone.
         if "mp4" in container.format.name and stream.duration and stream.frames > 2:
-            stated = float(stream.duration * stream.time_base)
-            if reached + origin - own < stated - max(1.0, 3 * stated / stream.frames):
+            stated = _seconds(stream.duration, stream.time_base)
+            if reached + origin - track_start < stated - max(1.0, 3 * stated / stream.frames):
                 raise SarcasmError(f"{source} is cut off at {time:.1f} s of {stated:.1f} s")
 
 
-def _track(container: Any, kind: str) -> Any:
-    cover = av.stream.Disposition.attached_pic
-    return next((each for each in container.streams if each.type == kind and not each.disposition & cover), None)
+def _track(container: InputContainer, kind: TrackKind) -> Track | None:
+    """Return the first track of a kind that isn't a cover picture."""
+    tracks = container.streams.audio if kind == "audio" else container.streams.video
+    return next((track for track in tracks if not track.disposition & av.stream.Disposition.attached_pic), None)
 
 
-def _lasts(frame: Any) -> float:
-    return float((getattr(frame, "duration", None) or 0) * (frame.time_base or 0))
+def _lasts(frame: av.AudioFrame | av.VideoFrame) -> float:
+    if isinstance(frame, av.AudioFrame):
+        return frame.samples / frame.sample_rate
+    return _seconds(getattr(frame, "duration", None), frame.time_base)
+
+
+def _seconds(ticks: int | None, time_base: Fraction | None) -> float:
+    return float((ticks or 0) * (time_base or 0))
 
 
 def _within_limit(seconds: float, source: object) -> None:

@@ -1,7 +1,7 @@
 """Which modalities a training set has."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.errors import MissingModality
@@ -9,11 +9,14 @@ from sarcasm_suite.features.store import FeatureStore
 from sarcasm_suite.features.survey import obtainable, survey
 from sarcasm_suite.records import Dialogue
 
+if TYPE_CHECKING:
+    from sklearn.preprocessing import StandardScaler
+
 
 def find_modalities(
     store: FeatureStore, train: Sequence[Dialogue], wanted: Sequence[str], required: Sequence[str]
-) -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
-    """A description of each wanted modality that is there, and its statistics. Tells the user what was found."""
+) -> tuple[dict[str, dict[str, object]], dict[str, "StandardScaler"]]:
+    """Return a description of each wanted modality that is there, and its statistics, and log what was found."""
     wanted = obtainable(store.settings, wanted, required)
     # Clips come first, so that a recipe which requires them fails before any word is spoken.
     clips = survey(store, train, [name for name in wanted if name != "pronunciation"], {})

@@ -29,7 +29,7 @@ _SILENCE, _FLOOR = 1e-3, 1e-8  # shares of the loudest frame's and band's power
 
 
 def find_words(text: str) -> Iterator[tuple[int, int, str]]:
-    """The start, end and spoken form of each word."""
+    """Yield the start, end and spoken form of each word."""
     for found in _WORD.finditer(text):
         spoken = unicodedata.normalize("NFC", found[0].lower().replace("’", "'"))
         yield found.start(), found.end(), spoken[:_LONGEST_WORD]
@@ -60,7 +60,7 @@ class Pronouncer:
         return len(missing)
 
     def __call__(self, word: str) -> np.ndarray | None:
-        """The word's vector, or None if it makes no sound."""
+        """Return the word's vector, or None if it makes no sound."""
         if self._cached(word) is None:
             self.prepare([word])
         vector = self._cached(word)
@@ -87,14 +87,14 @@ class Pronouncer:
 
 
 def describe_word(samples: np.ndarray, descriptor: str) -> np.ndarray:
-    """A vector for a spoken word; an empty one for silence."""
+    """Return a vector for a spoken word, or an empty one for silence."""
     if not len(samples) or not samples.any():
         return np.zeros(0, np.float32)
     return egemaps(samples, "Functionals")[0] if descriptor == "egemaps" else _mfcc_outline(samples)
 
 
 def _mfcc_outline(samples: np.ndarray) -> np.ndarray:
-    """MFCCs averaged over even stretches of the word, where time is measured by how much the sound changes.
+    """Average MFCCs over even stretches of the word, where time is measured by how much the sound changes.
 
     A held sound then takes up little of the outline, so doubling a letter hardly moves it.
     """

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from sarcasm_suite.errors import SarcasmError, require_positive, unknown
 
@@ -54,11 +54,18 @@ class FeatureSettings:
     def spoken_by(self) -> str:
         return self.voice or ("hi" if self.synthesiser == "gtts" else "it,hr")
 
-    def of(self, modality: str) -> dict[str, Any]:
-        """The settings that decide one modality's cached values."""
+    def extractor(self, modality: str) -> str:
+        """Return the name of what makes one modality's features."""
         if modality == "pronunciation":
-            return {"extractor": f"{self.synthesiser}+{self.descriptor}", "voice": self.spoken_by}
+            return f"{self.synthesiser}+{self.descriptor}"
         if modality == "audio":
-            return {"extractor": self.audio_extractor, "fps": float(self.audio_fps)}
-        extractor = self.video_encoder + ("" if self.video_pretrained else " (random weights)")
-        return {"extractor": extractor, "fps": float(self.video_fps), "size": self.video_size}
+            return self.audio_extractor
+        return self.video_encoder + ("" if self.video_pretrained else " (random weights)")
+
+    def of(self, modality: str) -> dict[str, str | float]:
+        """Return the settings that decide one modality's cached values."""
+        if modality == "pronunciation":
+            return {"extractor": self.extractor(modality), "voice": self.spoken_by}
+        if modality == "audio":
+            return {"extractor": self.extractor(modality), "fps": float(self.audio_fps)}
+        return {"extractor": self.extractor(modality), "fps": float(self.video_fps), "size": self.video_size}

@@ -1,7 +1,6 @@
 """Frames of audio features from Whisper's encoder or wav2vec2."""
 
 import math
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,18 +14,20 @@ _HOP = SAMPLE_RATE // 50
 
 
 class SoundEncoder(Encoder):
+    """Describes sound by a network's hidden states."""
+
     FILE, TYPES = "audio_encoder.safetensors", ("whisper", "wav2vec2")
 
     @property
     def name(self) -> str:
         return self.settings.audio_extractor
 
-    def _build(self, pretrained: bool) -> Any:
+    def _build(self, pretrained: bool) -> torch.nn.Module:
         network = self._transformer(pretrained)
-        return network.encoder if network.config.model_type == "whisper" else network
+        return network.get_submodule("encoder") if network.config.model_type == "whisper" else network
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
-        """[frame, feature] for float samples."""
+        """Return [frame, feature] for float samples."""
         if not len(samples):
             return np.zeros((0, 0), np.float32)
         pieces = np.array_split(samples, math.ceil(len(samples) / _PIECE))

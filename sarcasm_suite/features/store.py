@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from sarcasm_suite._utils.files import AnyPath, file_digest
 from sarcasm_suite._utils.hub import HubError
@@ -13,6 +14,7 @@ from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.features.arrays import is_array_file, load_array
 from sarcasm_suite.features.audio import describe_sound, pool
 from sarcasm_suite.features.cache import Shelf
+from sarcasm_suite.features.encoders import Encoder, NetworkConfig
 from sarcasm_suite.features.imported import IMPORTED, clip_key, imported_shelf
 from sarcasm_suite.features.media import decode_frames, decode_sound, has_uneven_timing
 from sarcasm_suite.features.pronunciation import Pronouncer, find_words
@@ -56,18 +58,22 @@ class FeatureStore:
     cache: AnyPath | None = None
     folder: Path | None = None  # of a model, which may hold the encoders' weights
     allow_gtts: bool = False
-    configs: Mapping[str, Any] = field(default_factory=dict)  # theirs, by modality
+    configs: Mapping[str, NetworkConfig | None] = field(default_factory=dict)  # of the encoders, by modality
 
     def __post_init__(self) -> None:
         self.pronouncer = Pronouncer(self.settings, self.cache, self.allow_gtts)
-        self.frame_encoder, self.computed = FrameEncoder(self.settings, self.folder, self.configs.get("video")), 0
-        self.encoders: dict[str, Any] = {"video": self.frame_encoder}
+        self.computed = 0  # the words and clips that weren't in the cache
+        self.frame_encoder = FrameEncoder(self.settings, self.folder, self.configs.get("video"))
+        self.sound_encoder: SoundEncoder | None = None
+        self.encoders: dict[str, Encoder] = {"video": self.frame_encoder}
         if self.settings.audio_extractor not in DESCRIPTORS:
-            self.encoders["audio"] = SoundEncoder(self.settings, self.folder, self.configs.get("audio"))
+            self.sound_encoder = SoundEncoder(self.settings, self.folder, self.configs.get("audio"))
+            self.encoders["audio"] = self.sound_encoder
         self._shelves = {name: Shelf(self.cache, name, self.settings.of(name)) for name in CLIP_MODALITIES}
         self._imported = {name: imported_shelf(self.cache, name) for name in CLIP_MODALITIES}
 
-    def use(self, device: Any) -> None:
+    def use(self, device: torch.device) -> None:
+        """Run the encoders on this device from now on."""
         for encoder in self.encoders.values():
             encoder.device = device
 
@@ -78,7 +84,7 @@ class FeatureStore:
         return words
 
     def frames(self, dialogue: Dialogue, modality: str, expected: Origin | None = None) -> Frames | None:
-        """The dialogue's audio or video, or None if it has none. A video's sound track stands in for audio."""
+        """Return the dialogue's audio or video, or None if it has none. A video's sound track stands in for audio."""
         path: Path | None = getattr(dialogue, modality)
         wants_arrays = expected is not None and expected.extractor in (ARRAYS, IMPORTED)
         values = None
@@ -92,7 +98,7 @@ class FeatureStore:
                 values, extractor = load_array(path, modality), ARRAYS
             elif path is not None:
                 values = self._extracted(path, dialogue, modality)
-                extractor = self.settings.of(modality)["extractor"]
+                extractor = self.settings.extractor(modality)
         except HubError:
             raise
         except (SarcasmError, FileNotFoundError) as error:
@@ -108,16 +114,18 @@ class FeatureStore:
         settings, start, end = self.settings, dialogue.start, dialogue.end
         if start is not None and end is not None and end < start:
             raise SarcasmError(f"end ({end:g} s) is before start ({start:g} s)")
-        key: tuple[Any, ...] = (file_digest(path), float(start or 0), None if end is None else float(end))
-        key += ("shared clock",) * has_uneven_timing(path, key[0])  # a cache may hold misplaced features without this
+        digest = file_digest(path)
+        key = [digest, float(start or 0), None if end is None else float(end)]
+        if has_uneven_timing(path, digest):
+            key.append("shared clock")  # under the plain key, a cache may hold features of the wrong moment
         values = self._shelves[modality].get(key)
         if values is None:
             if modality == "video":
                 values = self.frame_encoder(
                     decode_frames(path, self.frame_encoder.fps, settings.video_size, start, end)
                 )
-            elif "audio" in self.encoders:
-                values = self.encoders["audio"](decode_sound(path, start, end))
+            elif self.sound_encoder:
+                values = self.sound_encoder(decode_sound(path, start, end))
             else:
                 values = describe_sound(decode_sound(path, start, end), settings.audio_extractor, settings.audio_fps)
             self._shelves[modality].put(key, values)

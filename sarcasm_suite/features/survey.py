@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,11 +14,16 @@ from sarcasm_suite.features.speech import INSTALL_ESPEAK, has_espeak
 from sarcasm_suite.features.store import CLIP_MODALITIES, FeatureError, FeatureStore, Origin
 from sarcasm_suite.records import Broken, Dialogue
 
+if TYPE_CHECKING:
+    from sklearn.preprocessing import StandardScaler
+
 
 @dataclass
 class Survey:
+    """What a pass over some dialogues found, by modality."""
+
     origins: dict[str, Origin] = field(default_factory=dict)
-    moments: dict[str, Any] = field(default_factory=dict)  # fitted StandardScalers
+    moments: dict[str, "StandardScaler"] = field(default_factory=dict)
     coverage: Counter[str] = field(default_factory=Counter)  # dialogues that have each modality
     broken: list[Broken] = field(default_factory=list)
 
@@ -30,7 +35,7 @@ class Survey:
 
 
 def obtainable(settings: FeatureSettings, wanted: Sequence[str], required: Sequence[str]) -> list[str]:
-    """The wanted modalities, without pronunciation if nothing here can speak."""
+    """Return the wanted modalities, without pronunciation if nothing here can speak."""
     if "pronunciation" not in wanted or settings.synthesiser != "espeak-ng" or has_espeak():
         return list(wanted)
     if "pronunciation" in required:
@@ -45,7 +50,7 @@ def survey(
     """A modality's origin is the ``expected`` one, or else the first found. Records that differ are broken."""
     found = Survey()
     if "pronunciation" in modalities:
-        extractor = store.settings.of("pronunciation")["extractor"]
+        extractor = store.settings.extractor("pronunciation")
         if vectors := [vector for vector in map(store.pronouncer, store.speak(dialogues)) if vector is not None]:
             found.add("pronunciation", np.stack(vectors), Origin(extractor, len(vectors[0])))
             found.coverage["pronunciation"] = len(dialogues)
