@@ -5,13 +5,13 @@ import json
 import os
 import re
 import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from sarcasm_suite._utils.partials import brief_partial_beside, partial_beside, remove_abandoned
 from sarcasm_suite.errors import SarcasmError, some
 
 AnyPath: TypeAlias = str | os.PathLike[str]
@@ -41,11 +41,6 @@ def slug(name: str) -> str:
     return re.sub(r"\W+", "-", name.lower()).strip("-") or "row"
 
 
-def partial_name(path: Path) -> Path:
-    """A hidden, unique name beside ``path``."""
-    return path.with_name(f".{path.name[:50]}.{uuid.uuid4().hex[:8]}.partial")
-
-
 def flush(path: Path) -> None:
     """Wait until a file is on the disk."""
     with path.open("rb+") as file:
@@ -72,20 +67,16 @@ def check_not_stored(path: Path) -> None:
 def atomic(path: Path, durable: bool = True) -> Iterator[Path]:
     """Yield a temporary path that takes the name ``path`` only if the block finishes.
 
-    A file that is replaced keeps its mode. ``durable=False`` doesn't wait for the disk, which suits files that can be
-    made again.
+    A file that is replaced keeps its mode. ``durable=False`` doesn't wait for the disk, which suits small files that
+    can be made again.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = partial_name(path)
-    try:
+    with partial_beside(path) if durable else brief_partial_beside(path) as partial:
         if path.exists():
             partial.touch(0o600)  # until it has the mode of the file that it replaces
         yield partial
         if durable:
             flush(partial)
         replace_file(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -94,20 +85,18 @@ def new_folder(path: Path, among_others: bool = False) -> Iterator[Path]:
 
     A ``path`` that exists must be empty, unless the new files may stand ``among_others``.
     """
+    if path.is_dir():
+        remove_abandoned(path)
     if path.is_file() or (path.exists() and not among_others and any(path.iterdir())):
         raise SarcasmError(f"{path} exists and isn't an empty folder. Choose another, or remove it.")
     there = path.exists()  # it may be the working folder, which can't be replaced
-    staging = partial_name(path.resolve())
-    staging = path / staging.name if there else staging
-    staging.mkdir(parents=True)
-    try:
+    with partial_beside(path / "new" if there else path.resolve()) as staging:
+        staging.mkdir()
         yield staging
         if taken := [each.name for each in staging.iterdir() if there and (path / each.name).exists()]:
             raise SarcasmError(f"{path} already has {some(taken)}. Choose another folder.")
         for each in sorted(staging.iterdir()) if there else [staging]:
             each.replace(path / each.name if there else path)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -115,7 +104,7 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8")
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_json(path: Path, value: object) -> None:
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
 
 
@@ -139,7 +128,7 @@ def check_version(source: object, version: int, newest: int) -> None:
         )
 
 
-def digest(value: Any) -> str:
+def digest(value: object) -> str:
     """The SHA-256 of a JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
 

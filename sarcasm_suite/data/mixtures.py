@@ -1,12 +1,12 @@
 """Several data sets as one, each with a weight."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from sarcasm_suite._utils.paths import without_shared_folder
 from sarcasm_suite.errors import SarcasmError, require_positive
 from sarcasm_suite.records import Record
 from sarcasm_suite.records.schema import AnyRecord
@@ -36,8 +36,11 @@ def parts(root: Roots) -> list[Part]:
     whole = [Path(path).expanduser().absolute() for path in paths]
     if not paths or len(set(whole)) < len(whole):
         raise SarcasmError("Name each data set once, and at least one. A weight of 2 uses a set twice.")
-    stems, shared = Counter(path.stem for path in whole), os.path.commonpath(whole)
-    names = [path.stem if stems[path.stem] == 1 else path.relative_to(shared).as_posix() for path in whole]
+    stems = Counter(path.stem for path in whole)
+    names = [
+        path.stem if stems[path.stem] == 1 else shortened.as_posix()
+        for path, shortened in zip(whole, without_shared_folder(whole), strict=True)
+    ]
     return [Part(*each) for each in zip(names, map(str, paths), weights, strict=True)]
 
 

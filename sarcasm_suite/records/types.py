@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,6 +15,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
+from sarcasm_suite._utils.paths import relative_if_possible
 from sarcasm_suite.records.flat_columns import with_columns
 
 if TYPE_CHECKING:
@@ -276,5 +276,5 @@ def _plain(value: Any, relative_to: Path | None, top: bool = False) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(each, relative_to) for each in value]
     if isinstance(value, Path):
-        return Path(os.path.relpath(value, relative_to)).as_posix() if relative_to else str(value.absolute())
+        return relative_if_possible(value, relative_to).as_posix() if relative_to else str(value.absolute())
     return value

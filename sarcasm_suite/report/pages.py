@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,10 +11,10 @@ from importlib import resources
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from sarcasm_suite._utils.files import atomic
 from sarcasm_suite._utils.notices import log
+from sarcasm_suite._utils.paths import link_to
 from sarcasm_suite.metrics.boxes import match
 from sarcasm_suite.metrics.explanations import rouge
 from sarcasm_suite.metrics.targets import marked_words
@@ -59,7 +58,7 @@ def prediction_report(
     ``warnings`` that there are by then. With ``media``, the records are its turns, on a timeline."""
     script = asset("results.js") + asset("report.js") + (asset("timeline.js") if media else "")
     if media:
-        source = quote(os.fsencode(Path(os.path.relpath(media, path.parent)).as_posix()))
+        source = link_to(media, path.parent)
         opening += asset("timeline.html").format(source=source, name=escape(media.name))
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as page:
         page.write(page_opening(title, script, plays=bool(media)))

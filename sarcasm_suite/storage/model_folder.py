@@ -12,7 +12,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from sarcasm_suite import __version__
-from sarcasm_suite._utils.files import MODEL_FILES, flush, partial_name, read_versioned
+from sarcasm_suite._utils.files import MODEL_FILES, flush, read_versioned
+from sarcasm_suite._utils.partials import partial_beside, partial_name
 from sarcasm_suite.errors import SarcasmError, some
 
 FORMAT_VERSION = 2
@@ -27,9 +28,8 @@ def write(folder: Path, manifest: dict[str, Any], states: Mapping[str, Mapping[s
     """
     if folder.exists() and not (folder / MANIFEST).is_file() and (folder.is_file() or any(folder.iterdir())):
         raise SarcasmError(f"{folder} exists and is not a model folder. Choose another place.")
-    staging = partial_name(folder.absolute())
-    staging.mkdir(parents=True)
-    try:
+    with partial_beside(folder.absolute()) as staging:
+        staging.mkdir()
         spec = dict(manifest["spec"])
         if "text" in spec:
             spec["text"] = dict(spec["text"])
@@ -47,8 +47,6 @@ def write(folder: Path, manifest: dict[str, Any], states: Mapping[str, Mapping[s
             model = next(each for each in (folder / path.name, folder / WEIGHTS, staging) if each.exists())
             path.chmod(model.stat().st_mode & 0o666)  # that of what it replaces; safetensors makes its files private
         _swap(staging, folder, [name for name in (*sizes, MANIFEST) if name != WEIGHTS])
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
