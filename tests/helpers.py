@@ -79,12 +79,15 @@ def make_backbones(folder):
     sound = {name: value for name, value in encoder.items() if name not in common} | {"conv_dim": [8] * 7}
     speech = {name: value for name, value in seq2seq.items() if name not in common}
     flan = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
+    decoder = {"num_hidden_layers": 2, "no_rope_layers": [1, 0], "num_key_value_heads": 1, "initializer_range": 0.1}
+    decoder |= {"bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
     others = {
         "t5": hf.T5ForConditionalGeneration(hf.T5Config(**t5)),
         "flan-t5": hf.T5ForConditionalGeneration(hf.T5Config(**t5, **flan)),
         "pegasus": hf.PegasusForConditionalGeneration(hf.PegasusConfig(**seq2seq | tokens)),
         "whisper": hf.WhisperModel(hf.WhisperConfig(**speech, vocab_size=700, **tokens)),
         "wav2vec2": hf.Wav2Vec2Model(hf.Wav2Vec2Config(**sound)),
+        "smollm3": hf.SmolLM3ForCausalLM(hf.SmolLM3Config(**encoder | decoder)).bfloat16(),  # as it is published
     }
     head = others["flan-t5"].lm_head  # which has weights of its own, as the real one's has
     head.weight = torch.nn.Parameter(head.weight.detach().roll(1, 0) / t5["d_model"] ** 0.5)

@@ -1,5 +1,6 @@
 """Pretrained models by name, with one clear line when they can't be had."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -79,4 +80,16 @@ def is_downloaded(name: str, *files: str) -> bool:
 
 def is_at_hand(name: str) -> bool:
     """Whether a text network can be loaded without a connection."""
-    return is_downloaded(name) and is_downloaded(name, "tokenizer.json", "vocab.txt")
+    has_weights = is_downloaded(name) or _has_every_shard(name)
+    return has_weights and is_downloaded(name, "tokenizer.json", "vocab.txt")
+
+
+def _has_every_shard(name: str) -> bool:
+    """Whether the hub's cache has all of a large model, whose weights are in several files."""
+    from huggingface_hub import try_to_load_from_cache
+
+    index = try_to_load_from_cache(name, "model.safetensors.index.json")
+    if not isinstance(index, str):
+        return False
+    shards = set(json.loads(Path(index).read_bytes())["weight_map"].values())
+    return all(is_downloaded(name, shard) for shard in shards)

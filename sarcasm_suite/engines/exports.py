@@ -49,6 +49,7 @@ def _check(module: Any, families: Sequence[str], form: str) -> None:
         f"it is for {' and '.join(families)} models, and this is {module.FAMILY}": module.FAMILY not in families,
         f"it reads {' and '.join(module.spec.modalities)}": module.spec.modalities,
         "it looks speakers up by name": getattr(module.spec, "speakers", None),
+        "it is a decoder, whose prompt is laid out by this package": getattr(module, "is_decoder_only", False),
         "it has no transformer": module.text_network is None,
         "it reads another model's explanations": module.hparams.get("explanations") == "both",
     }

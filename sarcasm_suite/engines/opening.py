@@ -15,7 +15,7 @@ from sarcasm_suite._utils.extras import require
 from sarcasm_suite._utils.files import AnyPath, cache_home, digest, flush, new_folder
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.core import Access, TaskModule, open_module, trusted_class
-from sarcasm_suite.engines import encoders, generators
+from sarcasm_suite.engines import encoders, generators, language_models
 from sarcasm_suite.errors import SarcasmError, unknown
 from sarcasm_suite.nn import adapters, choose_device, window
 from sarcasm_suite.nn.linear import largest_weight
@@ -27,6 +27,7 @@ Engine: TypeAlias = Literal["auto", "torch", "onnx", "ctranslate2"]
 
 FORMAT_VERSION = 2  # part of a conversion's name, so one of another version is made afresh
 _LIBRARIES = {"onnx": ("onnxruntime", "onnxscript"), "ctranslate2": ("ctranslate2",)}
+_GENERATORS = (*generators.FAMILIES, *language_models.FAMILIES)
 _REST = "rest.safetensors"  # the weights outside the text network
 
 
@@ -87,8 +88,7 @@ def _obstacle(stored: Stored, device: str, precision: str | None, decoding: Mapp
         "it reads no text": kind is None,
         "it fuses other signals into its text network": options.get("single_stream")
         or (stored.family != "msti" and spec["modalities"]),
-        f"the engine is used for {' and '.join(generators.FAMILIES)}, not {kind}": writes
-        and kind not in generators.FAMILIES,
+        f"the engine is used for {', '.join(_GENERATORS)}, not {kind}": writes and kind not in _GENERATORS,
         "the engine has no consensus decoding": writes
         and decoding.get("consensus", 0 if "beams" in decoding else options.get("consensus")),
     }
@@ -106,14 +106,18 @@ def _converted(source: AnyPath, stored: Stored, access: Access, name: str) -> Pa
         if _is_whole(folder):  # another process was quicker
             return folder
         shutil.rmtree(folder, ignore_errors=True)
-        module = open_module(source, access)
+        is_decoder = stored.spec["text"]["config"]["model_type"] in language_models.FAMILIES
+        module = open_module(source, access, merge=not is_decoder)  # merging would hold all of it in float32
         log.warning(f"Converting {source} for {name}, once. This can take a minute or two.")
         with new_folder(folder) as staging:
             rest = adapters.own_state(module.network, module.text_network)
+            rest = {key: tensor for key, tensor in rest.items() if not adapters.is_adapter_weight(key)}
             save_file({key: tensor.detach().contiguous() for key, tensor in rest.items()}, staging / _REST)
             (staging / model_folder.TOKENIZER).write_text(module.text["tokenizer"], encoding="utf-8")
             if name == "onnx":
                 encoders.convert(module.text_network, module.tokenizer, window(module.text, 2**16), staging)
+            elif is_decoder:
+                language_models.convert(module.text_network, staging)
             else:
                 generators.convert(module, staging)
             for file in staging.iterdir():
@@ -142,6 +146,8 @@ def _stand_in(model: Any, stored: Stored, access: Access, name: str, folder: Pat
     model_folder.fill(own, model_folder.read_weights(folder / _REST), folder / _REST)
     if name == "onnx":
         module.network.encoder = encoders.OnnxEncoder(folder, module.text_network.config)
+    elif module.is_decoder_only:
+        module.network = language_models.Generator(folder)
     else:
         module.network = generators.Translator(folder, module.network.prompt)
     return module.eval()

@@ -12,6 +12,9 @@ from sarcasm_suite.records import Dialogue
 
 NO_LABEL = -100
 
+# Around the turns in a decoder-only model's prompt. Stored models depend on them.
+_HEADING, _CUE = "Sarcasm:\n", "\nMeaning:"
+
 
 class DialogueBatch(NamedTuple):
     ids: Tensor  # [batch, token]
@@ -54,3 +57,24 @@ class DialogueCollator:
         fitted, tokens = self.fit(dialogue), self.signals.tokens
         before = [*wordless(self.tokenizer.prefix), *tokens(*fitted.context), (self.end_token, None)]
         return [*before, *tokens(fitted.last), *wordless(self.tokenizer.suffix)]
+
+
+class PromptCollator(DialogueCollator):
+    """For a decoder-only model, the input is a heading, each turn on its own line, and a cue for the meaning."""
+
+    def fit(self, dialogue: Dialogue) -> Fitted:
+        fixed = [*self.tokenizer.prefix, *self._ids(_HEADING), *self._ids(_CUE)]
+        return fit_dialogue(dialogue, self.tokenizer, self.source_tokens - len(fixed), between=len(self._ids("\n")))
+
+    def length(self, record: Dialogue) -> int:
+        """In training, the explanation is in the same row as the prompt."""
+        return super().length(record) + (len(self._ids(record.explanation or "")) if self.training else 0)
+
+    def _source(self, dialogue: Dialogue) -> Source:
+        fitted = self.fit(dialogue)
+        context = [id for line in fitted.context for id in (*line.pieces.ids, *self._ids("\n"))]
+        prompt = [*self.tokenizer.prefix, *self._ids(_HEADING), *context, *fitted.last.pieces.ids, *self._ids(_CUE)]
+        return wordless(prompt)
+
+    def _ids(self, text: str) -> list[int]:
+        return self.tokenizer.pieces(text).ids

@@ -7,17 +7,18 @@ from typing import Any, Self
 import torch
 import torch.nn.functional as F
 from torch import nn
-from transformers import AutoModelForSeq2SeqLM
+from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from sarcasm_suite._utils.notices import log, log_counts
 from sarcasm_suite.core import Spec, takes
 from sarcasm_suite.core.multimodal import MultimodalModule
 from sarcasm_suite.data.datamodules import RecordDataModule
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.moses.batches import NO_LABEL, DialogueBatch, DialogueCollator
+from sarcasm_suite.moses.batches import NO_LABEL, DialogueBatch, DialogueCollator, PromptCollator
 from sarcasm_suite.moses.decoding import Search, most_agreed
+from sarcasm_suite.moses.generators.decoder_only import DecoderOnlyNetwork
 from sarcasm_suite.moses.generators.recurrent import RecurrentNetwork
-from sarcasm_suite.moses.generators.stock import check_backbone
+from sarcasm_suite.moses.generators.stock import check_backbone, is_decoder_only
 from sarcasm_suite.moses.network import MOSESNetwork
 from sarcasm_suite.moses.options import MOSESOptions
 from sarcasm_suite.moses.predictor import Explainer
@@ -37,7 +38,7 @@ class MOSES(MultimodalModule[MOSESOptions, Spec]):
 
     FAMILY, OPTIONS, BASELINES = "moses", MOSESOptions, ("template", "lookup", "copy")
     TEXT_OPTION, SIZE_OPTION = "backbone", "max_source_tokens"
-    network: MOSESNetwork | RecurrentNetwork
+    network: MOSESNetwork | DecoderOnlyNetwork | RecurrentNetwork
 
     @takes(MOSESOptions)
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -45,7 +46,12 @@ class MOSES(MultimodalModule[MOSESOptions, Spec]):
 
     @property
     def text_network(self) -> Any:
-        return getattr(self.network, "bart", None)
+        return getattr(self.network, "language_model" if self.is_decoder_only else "bart", None)
+
+    @property
+    def is_decoder_only(self) -> bool:
+        """Whether the generator is a language model that continues a prompt."""
+        return self.hparams["generator"] == "backbone" and is_decoder_only(self.text["config"])
 
     @property
     def search(self) -> Search:
@@ -56,7 +62,8 @@ class MOSES(MultimodalModule[MOSESOptions, Spec]):
 
     def collator(self, training: bool = False) -> DialogueCollator:
         source, end = window(self.text, self.options.max_source_tokens), self.text["config"]["eos_token_id"]
-        return DialogueCollator(self.tokenizer, self.signals, source, self.search.max_tokens, end, training)
+        collator = PromptCollator if self.is_decoder_only else DialogueCollator
+        return collator(self.tokenizer, self.signals, source, self.search.max_tokens, end, training)
 
     def loss(self, batch: DialogueBatch) -> torch.Tensor:
         assert batch.labels is not None
@@ -82,6 +89,8 @@ class MOSES(MultimodalModule[MOSESOptions, Spec]):
     def inspect(self, data: RecordDataModule) -> Spec:
         train, text = self.gold(data.splits["train"]) or self.gold([], "train"), self.describe_text()
         check_backbone(self.options.backbone, text["config"])
+        if is_decoder_only(text["config"]) and self.options.modalities:
+            raise SarcasmError(f"{self.options.backbone} is a decoder, which reads text alone: it needs modalities=[].")
         if "encoder_layerdrop" in text["config"]:
             text["config"]["encoder_layerdrop"] = 0.0  # a skipped layer would skip the fusion with it
         return Spec(text=text, modalities=self._find_modalities(train, text))
@@ -108,12 +117,17 @@ class MOSES(MultimodalModule[MOSESOptions, Spec]):
         if options.generator != "backbone":
             copies = options.generator == "pgn"
             return RecurrentNetwork(config["vocab_size"], options.rnn_width, config["eos_token_id"], copies)
-        start = config.get("decoder_start_token_id")
-        prompt = [text["suffix"][-1] if start is None else start, *text["prefix"]]  # mBART's has its language code
-        backbone = self.build_text_network(pretrained, AutoModelForSeq2SeqLM)
+        auto_class = AutoModelForCausalLM if self.is_decoder_only else AutoModelForSeq2SeqLM
+        backbone = self.build_text_network(pretrained, auto_class)
         if pretrained and is_untied(backbone):
             text["untied"] = True  # so that it is rebuilt in this shape
-        network = MOSESNetwork(backbone, prompt, self._plan())
+        network: nn.Module
+        if self.is_decoder_only:
+            network = DecoderOnlyNetwork(backbone)
+        else:
+            start = config.get("decoder_start_token_id")
+            prompt = [text["suffix"][-1] if start is None else start, *text["prefix"]]  # mBART's has its language code
+            network = MOSESNetwork(backbone, prompt, self._plan())
         if not any(weight.requires_grad for weight in network.parameters()):
             raise SarcasmError(f"With text alone, freeze_text={options.freeze_text} leaves nothing to train. Lower it.")
         self._set_statistics(network)

@@ -10,7 +10,7 @@ from sarcasm_suite.errors import SarcasmError, at_least, require_positive
 
 @dataclass(frozen=True)
 class MOSESOptions(MultimodalOptions):
-    backbone: str = option("facebook/bart-base", "A transformers encoder-decoder: a name on the hub, or a folder.")
+    backbone: str = option("facebook/bart-base", "An encoder-decoder or a decoder: a name on the hub, or a folder.")
     _: KW_ONLY
     generator: Literal["backbone", "rnn", "pgn"] = option("backbone", "rnn and pgn take only the backbone's tokenizer.")
     rnn_width: int = option(256, "Of their embeddings and LSTMs.", at_least(2))

@@ -6,6 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.nn.narrow import widen
+
 _GAIN = 2  # α / r. Stored adapters depend on it
 
 
@@ -19,9 +22,13 @@ def inject(model: Any, rank: int) -> None:
         for name, layer in model.named_modules()
         if isinstance(layer, nn.Linear) and layer.weight.requires_grad and layer is not vocabulary
     ]
+    if not names:
+        raise SarcasmError(f"A {model.config.model_type} has no linear layers to adapt. Set --model.lora_rank 0.")
     inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=_GAIN * rank, target_modules=names), model)
     for _, layer in adapted(model):
         layer.cast_input_dtype_enabled = False  # under autocast, peft would copy each input to float32 and back
+        layer.lora_A.float()  # peft gives an adapter the type of its layer, which may be narrow
+        layer.lora_B.float()
 
 
 def is_adapted(layer: nn.Module) -> bool:
@@ -57,6 +64,7 @@ def merged_state(network: nn.Module) -> dict[str, Tensor]:
 
 def merge(network: nn.Module) -> None:
     """Add each adapter to its layer and remove it, so that it costs nothing in prediction."""
+    widen(network)  # in 16 bits, most of an adapter would be rounded away
     for name, layer in list(adapted(network)):
         layer.merge()
         network.set_submodule(name, layer.get_base_layer())

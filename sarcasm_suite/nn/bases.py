@@ -28,10 +28,10 @@ class Base(TypedDict):
 def describe_base(name: str, network: nn.Module, tokenizer: str) -> Base:
     weights = [weight.detach() for key, weight in network.named_parameters() if not is_adapter_weight(key)]
     # Sums of the bits are exact, several times quicker than a hash, and don't depend on transformers' names.
-    sums = sorted(int(weight.contiguous().view(torch.int32).numpy().sum(dtype="int64")) for weight in weights)
+    sums = sorted(int(weight.float().contiguous().view(torch.int32).numpy().sum(dtype="int64")) for weight in weights)
     return {
         "name": str(Path(name).absolute()) if Path(name).is_dir() else name,
-        "bytes": sum(weight.nbytes for weight in weights),
+        "bytes": sum(weight.numel() for weight in weights) * min(weight.element_size() for weight in weights),
         "weights": digest(sums)[:16],
         "vocabulary": digest(tokenizers.Tokenizer.from_str(tokenizer).get_vocab())[:16],
     }

@@ -28,8 +28,11 @@ def turn_text(turn: Turn) -> str:
     return " ".join(str(Turn(speaker, turn.text)).split())
 
 
-def fit_dialogue(dialogue: Dialogue, tokenizer: Tokenizer, budget: int) -> Fitted:
-    """A last turn that is too long by itself keeps its opening, with the speaker, and its end."""
+def fit_dialogue(dialogue: Dialogue, tokenizer: Tokenizer, budget: int, between: int = 0) -> Fitted:
+    """A last turn that is too long by itself keeps its opening, with the speaker, and its end.
+
+    ``between`` is the number of tokens that will stand between two turns.
+    """
     lines = (Line(text, tokenizer.pieces(text)) for text in map(turn_text, reversed(dialogue.turns)))
     last = next(lines)
     room = budget - len(last.pieces.ids)
@@ -40,7 +43,7 @@ def fit_dialogue(dialogue: Dialogue, tokenizer: Tokenizer, budget: int) -> Fitte
         return Fitted([], last, len(dialogue.turns) - 1, True)
     context = []
     for line in lines:
-        if (room := room - len(line.pieces.ids)) < 0:
+        if (room := room - len(line.pieces.ids) - between) < 0:
             break
         context.append(line)
     return Fitted(context[::-1], last, len(dialogue.turns) - 1 - len(context), False)

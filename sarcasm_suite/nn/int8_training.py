@@ -27,7 +27,7 @@ class FrozenInt8:
         layers = [
             layer
             for layer in network.modules()
-            if is_adapted(layer) or (type(layer) is nn.Linear and not layer.weight.requires_grad)
+            if is_adapted(layer) or (isinstance(layer, nn.Linear) and not layer.weight.requires_grad)
         ]
         for layer in layers:
             vars(layer)["forward"] = partial(self._forward, layer)
@@ -47,7 +47,7 @@ class FrozenInt8:
 
     def _product(self, layer: Any, sample: Tensor, backwards: bool) -> "_Product":
         if (layer, backwards) not in self._products:
-            weight = layer.weight.detach()
+            weight = layer.weight.detach().float()
             # Gradients change in size as the model learns, so they have no lasting centre.
             self._products[layer, backwards] = (
                 _Product(weight.T, None, torch.zeros_like(sample[0]), sample)

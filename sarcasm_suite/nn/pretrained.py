@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 import tokenizers
 import torch
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
 from transformers.utils import logging
 
 from sarcasm_suite._utils.hub import fetching, is_at_hand
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.errors import SarcasmError, some, unknown
+from sarcasm_suite.nn.narrow import widen_all_but_matrices
 
 # Keys through which a stranger's config could name code or other files.
 _NOT_ARCHITECTURE = ("auto_map", "attn_implementation", "experts_implementation", "quantization_config")
@@ -133,7 +134,8 @@ def describe(name: str, overrides: Mapping[str, Any] | None = None) -> TextDescr
 def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | None, whole: bool = False) -> Any:
     """The described network, in float32, with a pretrained model's weights or with random ones.
 
-    Weights that the pretrained model lacks are named, or refused if it must be ``whole``.
+    Weights that the pretrained model lacks are named, or refused if it must be ``whole``, as the base of an adapter
+    must. A decoder that is such a base keeps its matrices in the type in which they were published.
     """
     config = AutoConfig.for_model(**_architecture(description["config"]))
     if config.is_encoder_decoder and auto_class is AutoModel:
@@ -144,11 +146,15 @@ def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | N
             head = model.get_output_embeddings()
             head.weight = torch.nn.Parameter(head.weight.detach().clone())
     else:
+        is_narrow = whole and auto_class is AutoModelForCausalLM
+        dtype = "auto" if is_narrow else torch.float32
         with fetching(weights_from), _without_loading_bar():
             options = {"trust_remote_code": False, "local_files_only": is_at_hand(weights_from)}
             options |= {"output_loading_info": True, "ignore_mismatched_sizes": True}
-            model, found = auto_class.from_pretrained(weights_from, config=config, dtype=torch.float32, **options)
+            model, found = auto_class.from_pretrained(weights_from, config=config, dtype=dtype, **options)
         _check_loaded(model, found, weights_from, whole)
+        if is_narrow:
+            widen_all_but_matrices(model, model.get_output_embeddings())
     if getattr(model, "pooler", None) is not None:
         model.pooler = None  # which nothing here would train
     return model

@@ -39,12 +39,12 @@ def test_onnx_runs_the_text_side_of_msti(trained, posts):
     assert fast.identify("Lovely rain").targets is not None
 
 
-@pytest.mark.parametrize("backbone", ["bart", "flan-t5"])
+@pytest.mark.parametrize("backbone", ["bart", "flan-t5", "smollm3"])
 def test_ctranslate2_writes_what_the_model_learnt(writer, backbone):
     texts = [f"Al: {colour} train" for colour in helpers.MEANINGS]
-    fast = ss.load(writer(backbone), engine="ctranslate2")
+    fast = ss.load(writer(backbone), engine="ctranslate2", decoding={"beams": 1})
     assert [each.explanation for each in fast.predict(texts)] == list(helpers.MEANINGS.values())
-    for decoding in ({"max_tokens": 2}, {"consensus": 3}):
+    for decoding in ({"beams": 2, "max_tokens": 2}, {"consensus": 3}):
         fast.decoding = decoding
         assert fast.predict(texts) == ss.load(writer(backbone), decoding=decoding).predict(texts)
     assert fast.engine == "torch"

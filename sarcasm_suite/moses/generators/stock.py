@@ -8,7 +8,11 @@ import torch
 from torch import Tensor
 from transformers import GenerationConfig
 from transformers.modeling_outputs import BaseModelOutput
-from transformers.models.auto.modeling_auto import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES
+from transformers.models.auto.modeling_auto import (
+    MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
+    MODEL_FOR_MASKED_LM_MAPPING_NAMES,
+    MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES,
+)
 
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.moses.decoding import LEAST_CHANCE, Search
@@ -16,10 +20,23 @@ from sarcasm_suite.moses.decoding import LEAST_CHANCE, Search
 _sampling = threading.Lock()  # generate() draws from the process's one generator
 
 
+def is_decoder_only(config: dict[str, Any]) -> bool:
+    """transformers also lists encoders such as RoBERTa among its causal language models, and these aren't meant."""
+    kind = config["model_type"]
+    is_causal = kind in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES and kind not in MODEL_FOR_MASKED_LM_MAPPING_NAMES
+    return is_causal and not config.get("is_encoder_decoder")
+
+
 def check_backbone(name: str, config: dict[str, Any]) -> None:
     kind = config["model_type"]
+    if is_decoder_only(config):
+        if not isinstance(config.get("eos_token_id"), int):
+            raise SarcasmError(f"{name}'s config needs one eos_token_id, to end explanations.")
+        return
     if not config.get("is_encoder_decoder"):
-        raise SarcasmError(f"{name} is a {kind}, which is no encoder-decoder. MOSES needs one, such as BART or T5.")
+        raise SarcasmError(
+            f"{name} is a {kind}, which is no encoder-decoder and no decoder. MOSES needs one such as BART or SmolLM3."
+        )
     if kind not in MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES:
         raise SarcasmError(f"{name} is a {kind}, which doesn't write text from text. MOSES needs one such as T5.")
     if not all(isinstance(config.get(f"{token}_token_id"), int) for token in ("eos", "pad")):
