@@ -44,13 +44,14 @@ class LabelCollator:
     training: bool = False
     lists: bool = False
     speakers: Sequence[str] = ()
+    optional_hint: bool = False  # whether a hint is read where there is one
 
     def fit(self, dialogue: Dialogue) -> tuple[Fitted, list[int]]:
         """The turns that fit, and the hint's tokens with their separator."""
         tokenizer = self.tokenizer
         room = self.max_tokens - len(tokenizer.prefix) - len(tokenizer.middle) - len(tokenizer.suffix)
         hint = []
-        if self.with_hint:
+        if self.with_hint or (self.optional_hint and dialogue.hint):
             hint = [*tokenizer.middle, *tokenizer.pieces(dialogue.hint or "").ids][: room // 2]
         turns = dialogue.turns if self.context_turns is None else dialogue.turns[-self.context_turns - 1 :]
         return fit_dialogue(Dialogue(turns), tokenizer, room - len(hint)), hint

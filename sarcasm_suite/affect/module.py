@@ -60,7 +60,13 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
     def classes(self) -> list[Label]:
         return self.spec.classes
 
+    @property
+    def takes_optional_hints(self) -> bool:
+        """Whether it reads a sarcastic turn with its explanation, and any other turn without."""
+        return self.hparams["explanations"] == "optional"
+
     def reads_hints(self, training: bool) -> bool:
+        """Whether every record must come with a generated explanation."""
         return self.options.explanations == "both" or (self.options.explanations == "train" and training)
 
     def _annotated(self, records: Sequence[Any]) -> list[Any]:
@@ -81,9 +87,18 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
     def collator(self, training: bool = False) -> LabelCollator:
         tokens = window(self.text, self.options.max_tokens)
         context, hints = self.options.context_turns, self.reads_hints(training)
-        lists, speakers = self.spec.lists, self.spec.speakers
         return LabelCollator(
-            self.tokenizer, tokens, context, hints, self.task, self.classes, self.signals, training, lists, speakers
+            self.tokenizer,
+            max_tokens=tokens,
+            context_turns=context,
+            with_hint=hints,
+            task=self.task,
+            classes=self.classes,
+            signals=self.signals,
+            training=training,
+            lists=self.spec.lists,
+            speakers=self.spec.speakers,
+            optional_hint=self.takes_optional_hints,
         )
 
     def loss(self, batch: LabelBatch) -> Tensor:

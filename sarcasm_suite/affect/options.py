@@ -14,7 +14,7 @@ from sarcasm_suite.records import Label
 from sarcasm_suite.records.names import task_name
 from sarcasm_suite.records.values import label
 
-Setup: TypeAlias = Literal["none", "train", "both"]
+Setup: TypeAlias = Literal["none", "train", "both", "optional"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,9 @@ class AffectOptions(MultimodalOptions):
     _: KW_ONLY
     task: str = option("sarcasm", "The key of the records' labels to learn: sarcasm, humour, emotion or your own.")
     classes: list[int | str] | None = option(None, "Use only the records of these classes. By default, all.")
-    explanations: Setup = option("none", "When it reads a generated explanation: never, in training only, or always.")
+    explanations: Setup = option(
+        "none", "When it reads a generated explanation: never, in training only, always, or where a turn has one."
+    )
     max_tokens: int = option(256, "A longer input loses its oldest turns.", at_least(16))
     context_turns: int | None = option(None, "The most turns before the last. By default, all that fit.", at_least(0))
     class_weights: bool = option(False, "Weigh each class by the inverse of its share. Calibration undoes the skew.")

@@ -68,7 +68,10 @@ def convert(model: PreTrainedModel, folder: Path) -> None:
 
 
 def _in_int8(*layers: nn.Module) -> tuple[Tensor, Tensor]:
-    """Return the layers' matrices, one below the other, as whole numbers, and the factor of each row."""
+    """Return the layers' matrices, one below the other, as whole numbers, and the factor of each row.
+
+    Without VNNI the engine's sums overflow in silence at 8 bits, so the numbers have 7 there.
+    """
     whole, steps = quantise(torch.cat([effective_weight(layer).float() for layer in layers]), largest_weight())
     return whole, 1 / steps[:, 0]
 

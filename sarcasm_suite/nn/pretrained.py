@@ -149,7 +149,8 @@ def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | N
         is_narrow = whole and auto_class is AutoModelForCausalLM
         dtype = "auto" if is_narrow else torch.float32
         with fetching(weights_from), _without_loading_bar():
-            options = {"trust_remote_code": False, "local_files_only": is_at_hand(weights_from)}
+            offline = {"local_files_only": is_at_hand(weights_from)}
+            options: dict[str, Any] = {"trust_remote_code": False, **offline, "adapter_kwargs": offline}
             options |= {"output_loading_info": True, "ignore_mismatched_sizes": True}
             model, found = auto_class.from_pretrained(weights_from, config=config, dtype=dtype, **options)
         _check_loaded(model, found, weights_from, whole)

@@ -14,6 +14,7 @@ from sarcasm_suite.metrics.explanations import rouge
 from sarcasm_suite.pipeline.hints import with_hints
 from sarcasm_suite.pipeline.loading import EXPLAINERS, load
 from sarcasm_suite.records import Dialogue, text_key, with_explanation
+from sarcasm_suite.records.values import yes_or_no
 from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.storage.sources import describe_model, fingerprint, is_llm, reference
 
@@ -35,6 +36,8 @@ def add_explanations(
     explainer: Any = load(source, **options)
     for split, records in splits.items():
         labelled = model.gold(records) if split in ("train", "val") and model.reads_hints(split == "train") else []
+        if split in ("train", "val") and model.takes_optional_hints:
+            labelled = [each for each in model.gold(records) if yes_or_no(each.labels.get("sarcasm", "")) == 1]
         hinted = {each.id: each for each in with_hints(explainer, labelled, data.reader.skip_invalid)}
         merged = (hinted.get(record.id, record) for record in data.splits[split])
         data.splits[split] = [each for each in merged if isinstance(each, Dialogue)]

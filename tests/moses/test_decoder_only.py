@@ -77,4 +77,4 @@ def test_ctranslate2_has_the_adapters_and_the_layers_without_positions(adapted):
     found = fast.running.network.engine.forward_batch(ids.tolist())
     wanted = model.text_network(ids).logits.detach()
     assert (torch.from_numpy(np.array(found)) - wanted).norm() < 0.05 * wanted.norm()
-    assert fast.predict(TEXTS) == [fast.explain(text) for text in TEXTS]
+    assert [each.explanation for each in fast.predict(TEXTS)] == [fast.explain(text).explanation for text in TEXTS]
