@@ -4,12 +4,12 @@ import argparse
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sarcasm_suite._utils.notices import track
 from sarcasm_suite.cli import _output
@@ -17,7 +17,10 @@ from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
 from sarcasm_suite.cli._live import Arriving
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io import located, make_dialogue, make_post
-from sarcasm_suite.records import Broken, Findings
+from sarcasm_suite.records import Broken, Dialogue, Findings, Record
+
+if TYPE_CHECKING:
+    from sarcasm_suite.core import Streaming
 
 
 def add_arguments(parser: Parser) -> None:
@@ -38,6 +41,9 @@ def check(args: argparse.Namespace) -> None:
         raise SarcasmError("Give either INPUT (a file, a folder, or - for standard input) or --text.")
     if args.text is None and (args.image or args.audio or args.video):
         raise SarcasmError("--image, --audio and --video go with --text. In a file, each record names its own.")
+    for name in ("columns", "encoding", "split"):
+        if args.text is not None and getattr(args, name):
+            raise SarcasmError(f"--{name} goes with a file, and not with --text.")
     check_outputs(args.out, args.report, args.input)
 
 
@@ -45,21 +51,22 @@ class About(NamedTuple):
     """What a report says above its records."""
 
     title: str
-    models: Mapping[str, str]
     warnings: Sequence[str]
     media: Path | None = None
 
 
-def run(args: argparse.Namespace, model: Any, tasks: tuple[str, ...], about: About, episode: Any = None) -> None:
+def run(args: argparse.Namespace, model: "Streaming", about: About, episode: Dialogue | None = None) -> None:
     """Give the input, or the episode that was read from it, to a predictor or a pipeline, and deliver its results."""
-    with nullcontext([[episode]]) if episode else _batches(args, model, tasks) as batches:
+    with nullcontext([[episode]]) if episode else _batches(args, model) as batches:
         for batch in batches:
             results = model.stream(batch, args.skip_invalid)
             results = track(results, "Predicting", len(episode.turns)) if episode and args.out else results
             if args.report:
                 from sarcasm_suite.report.pages import prediction_report
 
-                with prediction_report(Path(args.report), about.title, "", *about[1:]) as add:
+                with prediction_report(
+                    Path(args.report), about.title, "", model.models, about.warnings, about.media
+                ) as add:
                     _output.emit(map(add, results), args.out)
             else:
                 _output.emit(results, args.out)
@@ -67,12 +74,12 @@ def run(args: argparse.Namespace, model: Any, tasks: tuple[str, ...], about: Abo
 
 
 @contextmanager
-def _batches(args: argparse.Namespace, model: Any, tasks: tuple[str, ...]) -> Iterator[Iterable[Iterable[Any]]]:
+def _batches(args: argparse.Namespace, model: "Streaming") -> Iterator[Iterable[Iterable[Record | Broken]]]:
     """One batch: the input as a stream, after a first pass that reports every broken record. Live input has many."""
     if args.text is not None:
-        yield [[replace(_typed(args, model), id="1", column_names={})]]
+        yield [[replace(_typed(args, model), id="1")]]
         return
-    source, findings = replace(reader(args, model.kind), tasks=tasks, keep_names=True), Findings()
+    source, findings = replace(reader(args, model.kind), tasks=model.tasks, keep_rows=True), Findings()
     with ExitStack() as stack:
         if args.input == "-" and not (args.out or args.report or args.split) and _can_pause():
             arriving = Arriving(Path(stack.enter_context(TemporaryDirectory())) / "input", source)
@@ -82,14 +89,14 @@ def _batches(args: argparse.Namespace, model: Any, tasks: tuple[str, ...]) -> It
             path = arriving.spool
         else:
             path = stack.enter_context(located(args.input))
-        sound = sum(not isinstance(item, Broken) for item in source.scan(path, args.split, findings))
-        source.settle(findings, sound, args.input)
+        total = sum(1 for _ in source.scan(path, args.split, findings))
+        source.settle(findings, args.input)
         stream = source.scan(path, args.split, Findings())
         table_shows_progress = sys.stdout.isatty() and not args.out
-        yield [stream if table_shows_progress else track(stream, "Predicting", sound + len(findings.broken))]
+        yield [stream if table_shows_progress else track(stream, "Predicting", total)]
 
 
-def _typed(args: argparse.Namespace, model: Any) -> Any:
+def _typed(args: argparse.Namespace, model: "Streaming") -> Record:
     if model.kind == "posts":
         if args.audio or args.video:
             raise SarcasmError("This model reads posts, which have no audio or video.")
@@ -98,7 +105,7 @@ def _typed(args: argparse.Namespace, model: Any) -> Any:
         raise SarcasmError("This model reads dialogues, which have no image.")
     # A shell makes real line breaks awkward, so a typed \n serves too.
     dialogue = make_dialogue(args.text.replace("\\n", "\n"), audio=args.audio, video=args.video)
-    return replace(dialogue, extra={"image": str(make_post("", args.image).image)}) if args.image else dialogue
+    return replace(dialogue, image=make_post("", args.image).image) if args.image else dialogue
 
 
 def _can_pause() -> bool:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Queue
-from typing import Any
 
 from sarcasm_suite._utils import limits
 from sarcasm_suite._utils.notices import log
@@ -18,7 +17,7 @@ from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io import Reader
 from sarcasm_suite.io.readers.items import Item
 from sarcasm_suite.io.reading import Located
-from sarcasm_suite.records import Findings, names
+from sarcasm_suite.records import Broken, Findings, Record, names
 from sarcasm_suite.records.turns import split_speaker
 
 NAME = "standard input"
@@ -56,24 +55,25 @@ class Arriving:
             file.writelines(iter(self._chunks.get, b""))
         return False
 
-    def batches(self) -> Iterator[list[Any]]:
+    def batches(self) -> Iterator[list[Record | Broken]]:
         """The records of all the lines that have come since the last batch."""
         chunk, rest, number, position = self.spool.path.read_bytes(), b"", 0, 0
         while chunk or rest:
             *lines, rest = (rest + (chunk or b"\n")).split(b"\n")
             if len(rest) > 4 * limits.RECORD_CHARACTERS:
                 raise SarcasmError(f"{NAME}, line {number + len(lines) + 1}: over the limit of a record's length.")
-            records, findings = list[Any](), Findings()
+            records, findings = list[Record | Broken](), Findings()
             for number, line in enumerate(lines, number + 1):  # noqa: B020
                 if line.strip():
                     item = Item(f"{NAME}, line {number}", str(position := position + 1), self._value(line))
                     records += self.reader.scan_items(NAME, lambda item=item: [item], findings)  # type: ignore[misc]
-            findings.unused.clear()
+            findings.nouns.clear()  # or every line would be summed up
+            findings.moved.clear()
             findings.settle(self.reader.skip_invalid)
             yield records
             chunk = chunk and self._chunks.get()
 
-    def _value(self, line: bytes) -> Any:
+    def _value(self, line: bytes) -> object:
         try:
             text = line.decode(self.reader.encoding or "utf-8-sig").rstrip("\r")
             return parse_json(text) if self._is_json else text

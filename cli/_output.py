@@ -8,9 +8,8 @@ from typing import Any
 
 from sarcasm_suite._utils.notices import log, printable
 from sarcasm_suite.io import json_line, write
-from sarcasm_suite.records import Broken, Post, Record
-from sarcasm_suite.records.wording import explanation_of, label_text
-from sarcasm_suite.report.cards import targets_of
+from sarcasm_suite.records import Post, Record
+from sarcasm_suite.records.wording import explanation_of, label_text, targets_of
 from sarcasm_suite.report.tables import confusion_tables, score_table
 
 _ROWS_A_TABLE = 256
@@ -20,7 +19,7 @@ def say(text: object) -> None:
     print(printable(text))
 
 
-def show_json(value: Any) -> None:
+def show_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
@@ -50,7 +49,7 @@ def show_scores(scores: dict[str, Any], title: str) -> None:
         say(f"sacreBLEU: {scores['sacrebleu_signature']}")
 
 
-def emit(records: Iterable[Record | Broken], out: str | None, as_table: bool | None = None) -> None:
+def emit(records: Iterable[Record], out: str | None, as_table: bool | None = None) -> None:
     if out:
         write(records, out)
         log.info(f"Wrote {out}.")
@@ -66,9 +65,9 @@ def emit(records: Iterable[Record | Broken], out: str | None, as_table: bool | N
             print(json_line(record.to_dict()))
 
 
-def _cells(record: Record | Broken) -> dict[str, str]:
-    if isinstance(record, Broken):
-        return record.to_dict()
+def _cells(record: Record) -> dict[str, str]:
+    if record.error is not None:
+        return {"id": record.id, "note": record.error}
     labels = "\n".join(label_text(record))
     if isinstance(record, Post):
         boxes = [
@@ -91,4 +90,6 @@ def _cells(record: Record | Broken) -> dict[str, str]:
     if record.start is not None and "dialogue_id" in record.extra:  # the turns before it are the rows above
         minutes, seconds = divmod(int(record.start), 60)
         shown = {"time": f"{minutes}:{seconds:02}"} | shown | {"dialogue": str(record.turns[-1])}
-    return {"id": record.id, **shown}
+    elif record.row and record.row.turn:
+        shown["dialogue"] = str(record.turns[-1])
+    return {"id": record.id, **shown, "note": record.analysis_note or ""}

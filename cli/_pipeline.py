@@ -2,54 +2,48 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
+from sarcasm_suite._utils.notices import log
 from sarcasm_suite.cli._arguments import Parser, loading
-from sarcasm_suite.errors import SarcasmError, require_share
+from sarcasm_suite.errors import require_share
+from sarcasm_suite.storage.runs import Run
+
+if TYPE_CHECKING:
+    from sarcasm_suite.pipeline import ExplainAndClassify
+    from sarcasm_suite.pipeline.loading import Loading
 
 
 def add_arguments(parser: Parser) -> None:
+    parser.add_argument("--runs", metavar="DIR", help="take the newest runs there in place of the starters")
     parser.add_argument("--explainer", metavar="RUN", help="a MOSES run, or llm:MODEL")
     parser.add_argument(
         "--classifier", action="append", default=[], metavar="RUN", help="an affect run; repeat for more"
     )
     parser.add_argument("--targets", metavar="RUN", help="an MSTI run, or none")
     parser.add_argument("--threshold", type=float, metavar="P", help="the probability from which a turn is sarcastic")
-    parser.add_argument(
-        "--explain",
-        choices=["sarcastic", "all"],
-        help="which turns (default: all with a run of your own, else sarcastic)",
-    )
+    parser.add_argument("--explain", choices=["sarcastic", "all"], help="which turns (default: sarcastic)")
 
 
-def open_pipeline(args: argparse.Namespace, **choices: Any) -> tuple[Any, dict[str, str]]:
-    """An ``ExplainAndClassify``, and the name of the model that does each job."""
+def open_pipeline(args: argparse.Namespace) -> "ExplainAndClassify":
+    """Build the pipeline that the options ask for. Where an explainer or a classifier is named, only that is run."""
     require_share(threshold=args.threshold)
 
-    from sarcasm_suite.pipeline import ExplainAndClassify
-    from sarcasm_suite.pipeline.defaults import JOBS, load_defaults
-    from sarcasm_suite.pipeline.loading import EXPLAINERS, load
+    from sarcasm_suite.pipeline.building import DEFAULT, Choices, build_pipeline
 
-    names: dict[str, str] = {}
-
-    def open_for(task: str, source: str | Path) -> Any:
-        options = loading(args) | ({"precision": None} if args.precision == "int8" and task != "moses" else {})
-        options |= {"engine": None} if args.engine == ("onnx" if task == "moses" else "ctranslate2") else {}
-        options |= {} if task == "moses" else {"decoding": None}
-        found: Any = load(source, kinds={"moses": EXPLAINERS, "msti": ("msti",)}.get(task, ("affect",)), **options)
-        names[JOBS.get(task) or found.running.task] = str(source)
-        return found
-
-    if args.explainer or args.classifier:
-        explainer, targets = args.explainer and open_for("moses", args.explainer), None
-        classifiers = [open_for("affect", run) for run in args.classifier]
-    else:
-        found = load_defaults(open_for, Path("runs"), without=["msti"] if args.targets else [])
-        explainer, targets, classifiers = found.pop("moses", None), found.pop("msti", None), list(found.values())
-    if args.targets not in (None, "none"):
-        targets = open_for("msti", args.targets)
-    if loading(args)["decoding"] and not explainer:
-        raise SarcasmError("--decoding is for an explainer. Name one with --explainer.")
-    explain = args.explain or ("all" if explainer and Path(names[JOBS["moses"]]).exists() else "sarcastic")
-    choices |= {"targets": targets, "explain": explain, "threshold": args.threshold}
-    return ExplainAndClassify(explainer, classifiers, **choices), names
+    are_named = bool(args.explainer or args.classifier)
+    targets = args.targets or (None if are_named else DEFAULT)
+    choices = Choices(
+        explainer=args.explainer if are_named else DEFAULT,
+        classifiers=args.classifier if are_named else DEFAULT,
+        targets=None if targets == "none" else targets,
+        runs=args.runs,
+        explain=args.explain,
+        threshold=args.threshold,
+        turns=getattr(args, "turns", None),  # a server's requests make these three choices themselves
+        speaker=getattr(args, "speaker", None),
+        only_sarcastic=getattr(args, "only_sarcastic", False),
+    )
+    if not are_named and not args.runs and any(Run(folder).exists() for folder in Path("runs").glob("*")):
+        log.info("runs/ has models of your own. `--runs runs` uses the newest in place of the starters.")
+    return build_pipeline(choices, cast("Loading", loading(args)))

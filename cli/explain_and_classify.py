@@ -3,13 +3,13 @@
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from sarcasm_suite._utils.notices import listening
 from sarcasm_suite.cli import _input, _pipeline
 from sarcasm_suite.cli._arguments import Parser, check_outputs
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.io.readers.detect import is_media, is_one_conversation
+from sarcasm_suite.io.readers.detect import is_media
+from sarcasm_suite.records import Dialogue
 
 
 def main(argv: Sequence[str]) -> None:
@@ -17,13 +17,13 @@ def main(argv: Sequence[str]) -> None:
         "explain-and-classify",
         "chats.csv --out results.csv",
         "Label and explain dialogues or posts, and find their targets.\n"
-        "Given no explainer or classifier, it takes for each task your newest run under runs/, or else the starter.",
+        "Unless you name other models, it uses the starters.",
     )
     _pipeline.add_arguments(parser)
     parser.add_argument(
         "--turns",
         choices=["last", "each"],
-        help="which turns to look at (default: last; each in a video, subtitles or WhatsApp)",
+        help="which turns to look at (default: every row of a table; each in a video or a chat export; else last)",
     )
     parser.add_argument("--speaker", metavar="NAME", help="only this speaker's turns")
     parser.add_argument("--only-sarcastic", action="store_true", help="leave out what is judged sincere")
@@ -37,19 +37,16 @@ def main(argv: Sequence[str]) -> None:
     if (args.subtitles or args.speech_model) and not is_media(path):
         raise SarcasmError(f"--subtitles and --speech-model go with a video or a recording, and {path} is none.")
     check_outputs(args.out, args.report, args.subtitles)
-    turns = args.turns or ("each" if is_media(path) or is_one_conversation(path, args.encoding) else "last")
     with listening() as warnings:
         episode = _episode(path, args) if is_media(path) else None
-        pipeline, models = _pipeline.open_pipeline(
-            args, turns=turns, speaker=args.speaker, only_sarcastic=args.only_sarcastic
-        )
-        if pipeline.explainer:
+        pipeline = _pipeline.open_pipeline(args)
+        if hasattr(pipeline.explainer, "details"):
             pipeline.explainer.details = bool(args.report)
         title = f"Sarcasm in {Path(args.input).name}" if args.input not in (None, "-") else "Explanations and labels"
-        _input.run(args, pipeline, pipeline.tasks, _input.About(title, models, warnings, episode and path), episode)
+        _input.run(args, pipeline, _input.About(title, warnings, path if episode else None), episode)
 
 
-def _episode(path: Path, args: argparse.Namespace) -> Any:
+def _episode(path: Path, args: argparse.Namespace) -> Dialogue:
     from sarcasm_suite.pipeline.episodes import read_episode, subtitles_beside
 
     if not args.subtitles and not args.speech_model:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, access, reading_flags
+from sarcasm_suite.storage.runs import newest_runs
 
 _COMMON = """\
 common config options:
@@ -48,5 +49,11 @@ def main(argv: Sequence[str]) -> None:
         if is_first_process():
             record, folder = run.record(), shlex.quote(str(run.folder))
             _output.show_scores(record["validation"], f"Validation, epoch {record['best_epoch']}")
-            following = f"test {folder}" if "test" in record["checksums"] else f"predict {folder} --text '...'"
-            _output.say(f"Run: {run.folder}\nNext: sarcasm {following}")
+            _output.say(f"Run: {run.folder}")
+            if "test" in record["checksums"]:
+                _output.say(f"Score it: sarcasm test {folder}")
+            trust = " --trust-code" if "." in args.model else ""
+            _output.say(f"Use it: sarcasm predict {folder} --text '...'{trust}")
+            if newest_runs(run.folder.parent, record["sample"]).get(record["task"]) == run:
+                parent = shlex.quote(str(run.folder.parent))
+                _output.say(f"Use it beside the starters: sarcasm explain-and-classify INPUT --runs {parent}{trust}")

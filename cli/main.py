@@ -8,7 +8,7 @@ from importlib import import_module
 from sarcasm_suite import __version__
 from sarcasm_suite._utils.notices import printable
 from sarcasm_suite.cli import _process
-from sarcasm_suite.errors import SarcasmError, unknown
+from sarcasm_suite.errors import SarcasmError, called_from, unknown
 
 COMMANDS = {
     "explain-and-classify": "label sarcasm, humour and emotion, explain the sarcasm, and find its target",
@@ -52,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if command not in COMMANDS:
             raise unknown("command", command, COMMANDS)
-        with _process.notices(debug):
+        with _process.notices(debug), called_from("command"):
             import_module(f"sarcasm_suite.cli.{command.replace('-', '_')}").main(rest)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has all it wants

@@ -30,8 +30,8 @@ def main(argv: Sequence[str]) -> None:
         opening, settings = partial(_open, args), vars(args) | {"devices": None}
         job = args.devices and Job(opening, args.device, args.devices, args.out, settings)
         with job or nullcontext(opening(args.device)) as predictor:
-            about = _input.About(f"Predictions of {args.run}", {"predictions": args.run}, warnings)
-            _input.run(args, predictor, predictor.tasks, about)
+            about = _input.About(f"Predictions of {args.run}", warnings)
+            _input.run(args, predictor, about)
 
 
 def _open(args: argparse.Namespace, device: str) -> Any:

@@ -4,13 +4,16 @@ import socket
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from sarcasm_suite._utils.extras import require
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.cli import _pipeline
 from sarcasm_suite.cli._arguments import Parser
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, called_from
+
+if TYPE_CHECKING:
+    from sarcasm_suite.pipeline import ExplainAndClassify
 
 
 def main(argv: Sequence[str]) -> None:
@@ -44,9 +47,10 @@ def main(argv: Sequence[str]) -> None:
     models: dict[str, str] = {}
 
     @cache
-    def pipeline() -> Any:
-        opened, names = _pipeline.open_pipeline(args)
-        models.update(names)
+    def pipeline() -> "ExplainAndClassify":
+        with called_from("command"):  # also on the server's thread
+            opened = _pipeline.open_pipeline(args)
+        models.update(opened.models)
         return opened
 
     with listener:

@@ -13,11 +13,12 @@ from .msti.module import MSTI as MSTI
 from .pipeline.analysis import analyse as analyse
 from .pipeline.explain_and_classify import ExplainAndClassify as ExplainAndClassify
 from .pipeline.loading import load as load
-from .records.types import Box as Box
+from .records.parts import Box as Box
+from .records.parts import Span as Span
+from .records.parts import Turn as Turn
+from .records.result import Result as Result
 from .records.types import Dialogue as Dialogue
 from .records.types import Post as Post
 from .records.types import Records as Records
-from .records.types import Span as Span
-from .records.types import Turn as Turn
 
 __version__: str

@@ -1,7 +1,14 @@
 """The error that a user can put right, and helpers for wording it."""
 
 import difflib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Literal, TypeAlias
+
+Caller: TypeAlias = Literal["python", "command", "http", "page"]
+
+CALLER: ContextVar[Caller] = ContextVar("caller", default="python")
 
 
 class SarcasmError(Exception):
@@ -10,6 +17,42 @@ class SarcasmError(Exception):
 
 class MissingModality(SarcasmError):
     """A recipe requires a modality that the data doesn't have."""
+
+
+@contextmanager
+def called_from(caller: Caller) -> Iterator[None]:
+    """Make the messages of this block name options as this caller gives them."""
+    token = CALLER.set(caller)
+    try:
+        yield
+    finally:
+        CALLER.reset(token)
+
+
+def argument(name: str, value: str | bool | None = True) -> str:
+    """Spell an option as the caller gives it: a flag, a Python argument, a query parameter or a control on the page.
+
+    Args:
+        name: The option's name in Python.
+        value: What to set it to. True switches it on, and None only names it. That of ``columns`` is ``FIELD=NAME``.
+    """
+    caller = CALLER.get()
+    if caller == "command":
+        flag = f"--{name.replace('_', '-')}"
+        return f"{flag} {value}" if isinstance(value, str) else flag
+    if caller == "page":
+        control = f"“{name.replace('_', ' ').capitalize()}”"
+        if isinstance(value, str):
+            return f"{value} in the box {control}"
+        return f"a tick at {control}" if value else f"the box {control}"
+    if value is None:
+        return f"`{name}`"
+    if caller == "http":
+        return f"?{name}={'true' if value is True else value}"
+    if name == "columns" and isinstance(value, str):
+        field, _, column = value.partition("=")
+        return f'columns={{"{field}": "{column}"}}'
+    return f'{name}="{value}"' if isinstance(value, str) else f"{name}={value}"
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> SarcasmError:

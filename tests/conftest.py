@@ -88,7 +88,7 @@ def as_starters(trained, monkeypatch, tmp_path):
         shutil.copytree(trained(task) / "model", tmp_path / "starters" / name)
     monkeypatch.setattr(starters, "FOLDER", tmp_path / "starters")
     yield tmp_path / "starters"
-    from sarcasm_suite.pipeline.analysis import _kept
+    from sarcasm_suite.pipeline.building import _kept
 
     _kept.cache_clear()
 

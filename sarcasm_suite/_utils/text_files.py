@@ -1,6 +1,5 @@
 """Text in whatever encoding it was saved, as lines, CSV rows or JSON values."""
 
-import codecs
 import csv
 import json
 import re
@@ -14,58 +13,38 @@ from typing import Any, Self
 import charset_normalizer
 
 from sarcasm_suite._utils import limits
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_DECODED = re.compile("[^\x00-\x7f\udc80-\udcff]")
-_CHUNK = 2**20
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _FILLED, _TOO_DEEP = re.compile(r"\S"), f"it is nested more than {limits.NESTING} levels deep"
 
 
 def detect_encoding(path: Path, name: str) -> str:
-    """Unicode, or Windows-1252 where that gives text. Other code pages look too alike to guess among, and a file
-    that mixes two encodings would be garbled by either."""
+    """Return UTF-8 for a file that is valid as that, and otherwise what charset-normalizer finds.
+
+    Raises:
+        SarcasmError: The file isn't text, is in another code page, or mixes two encodings.
+    """
     with path.open("rb") as file:
-        head = file.read(4096)
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if b"\0" in head:
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if max(even, odd) > max(len(head) / 20, 10 * min(even, odd)):
-            return "utf-16-be" if even > odd else "utf-16-le"
-        raise SarcasmError(f"{name} is not a text file, an xlsx workbook or a Parquet file.")
-    first_bad, any_good, line = 0, False, 1
-    with path.open(encoding="utf-8", errors="surrogateescape") as file:
-        while chunk := file.read(_CHUNK):
-            if not chunk.isascii():
-                any_good = any_good or bool(_DECODED.search(chunk))
-                if not first_bad and (bad := _UNDECODED.search(chunk)):
-                    first_bad = line + chunk.count("\n", 0, bad.start())
-            line += chunk.count("\n")
-    if first_bad and any_good:
-        raise SarcasmError(
-            f"{name}, line {first_bad}: this line isn't UTF-8, though others are. "
-            "Save the file as UTF-8, or name its --encoding."
-        )
-    return _code_page(path, name) if first_bad else "utf-8"
+        first_other = next((number for number, line in enumerate(file, 1) if not _is_utf_8(line, number)), None)
+        if first_other is None:
+            return "utf-8"
+        file.seek(0)
+        telling = [line for line in file if not line.isascii() or b"\0" in line]  # ASCII would outweigh these
+    sample = b"".join(telling)
+    candidates = _WIDE if b"\0" in sample else ["cp1252"]  # other code pages look too alike to guess among
+    found = charset_normalizer.from_bytes(sample, threshold=0.5, cp_isolation=candidates).best()
+    remedy = f"Save it as UTF-8, or name its encoding, as in {argument('encoding', 'cp1251')}."
+    if candidates != _WIDE and any(_is_utf_8(line, 1) for line in telling):
+        raise SarcasmError(f"{name}, line {first_other}: this line isn't UTF-8, though others are. {remedy}")
+    if found is None:
+        raise SarcasmError(f"{name} is not a text file in Unicode or Windows-1252, a workbook or Parquet. {remedy}")
+    return found.encoding
 
 
-def _code_page(path: Path, name: str) -> str:
-    with path.open("rb") as file:
-        telling = b"".join(islice((line for line in file if not line.isascii()), 500))
-    matches = charset_normalizer.from_bytes(telling, threshold=0.5)
-    if any("cp1252" in each.could_be_from_charset for each in matches):
-        return "cp1252"
-    guess = f", as in --encoding {best.encoding}" if (best := matches.best()) else " with --encoding"
-    raise SarcasmError(f"{name} isn't UTF-8 or Windows-1252. Save it as UTF-8, or name its encoding{guess}.")
+def _is_utf_8(line: bytes, number: int) -> bool:
+    """UTF-16 without a mark may be valid UTF-8 too, and gives itself away by the NULs in its first line."""
+    return line.decode(errors="ignore").encode() == line and not (number == 1 and b"\0" in line)
 
 
 class TextFile:

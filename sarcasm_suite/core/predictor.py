@@ -2,86 +2,30 @@
 
 import os
 import threading
-from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import torch
 
 from sarcasm_suite._utils.files import digest
-from sarcasm_suite._utils.notices import log_counts
+from sarcasm_suite.core.streaming import Streaming
 from sarcasm_suite.data.batching import length_batches
 from sarcasm_suite.errors import require_positive, unknown
-from sarcasm_suite.io import Reader, records_from
 from sarcasm_suite.nn import FastLinears, choose_attention, choose_device, moved
-from sarcasm_suite.records import Broken, Dialogue, Kind, Records, as_dialogue, refuse
+from sarcasm_suite.records import Broken, Dialogue, Kind, Record, as_dialogue, refuse
 from sarcasm_suite.storage.sources import fingerprint, model_files
 
 M = TypeVar("M", bound=Any)  # a TaskModule, which imports this file
 T = TypeVar("T")
 Precision: TypeAlias = Literal["32", "bf16", "int8"]
 
-WINDOW = 256  # records that are held, and sorted by length, at a time
-
-_SETTINGS = ("batch_size", "decoding", "details", "_min_score")
+_SETTINGS = ("name", "batch_size", "decoding", "details", "_min_score")
 _lock, _borrowers = threading.Lock(), Counter[int]()  # by the id of a network that is in training
-
-
-def windows(items: Iterable[T]) -> Iterator[list[T]]:
-    stream = iter(items)
-    while window := list(islice(stream, WINDOW)):
-        yield window
-
-
-class Streaming(ABC):
-    """Takes any input, and answers it a window at a time."""
-
-    details = False  # whether predictions carry gates or attention maps
-
-    @property
-    @abstractmethod
-    def kind(self) -> Kind:
-        """The kind of record that it reads."""
-
-    @property
-    def tasks(self) -> tuple[str, ...]:
-        """The labels that it gives."""
-        return ()
-
-    @abstractmethod
-    def predict_window(self, window: Sequence[Any], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
-        """Predictions for records that fit in memory. A broken record keeps its place."""
-
-    def predict(
-        self, records: Any, skip_invalid: bool = False, *, columns: Mapping[str, str] | None = None
-    ) -> Records[Any]:
-        """Predictions in the input's order. Each record's own annotations move under ``gold``.
-
-        Args:
-            records: Text, a dict or a record; a list or generator of those; a DataFrame, a Dataset or a Path.
-            skip_invalid: Give a broken item an ``error`` in its place, instead of raising one.
-            columns: Your column's name for a field, as in ``{"text": "review"}``.
-        """
-        return Records(self.stream(records, skip_invalid, columns=columns))
-
-    def stream(
-        self, records: Any, skip_invalid: bool = False, *, columns: Mapping[str, str] | None = None
-    ) -> Iterator[Any]:
-        """As ``predict``, holding only a few hundred records at a time."""
-        remarks: Counter[str] = Counter()
-        reader = Reader(self.kind, columns or {}, skip_invalid, tasks=self.tasks)
-        yield from self._answers(windows(records_from(records, reader)), skip_invalid, remarks)
-        log_counts(remarks)
-
-    def _answers(self, given: Iterable[list[Any]], skip_invalid: bool, remarks: Counter[str]) -> Iterator[Any]:
-        for window in given:
-            yield from self.predict_window(window, skip_invalid, remarks)
 
 
 class StandIn(NamedTuple):
@@ -168,12 +112,9 @@ class Predictor(Streaming, Generic[M]):
         self.module.save(folder)
 
     def predict_window(self, window: Sequence[Any], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
-        results = list(window)
-        sound = [index for index, item in enumerate(window) if not isinstance(item, Broken)]
-        for index, ready in zip(sound, self._prepare([window[index] for index in sound], remarks), strict=True):
-            results[index] = ready
-        refuse([results[index] for index in sound if isinstance(results[index], Broken)], skip_invalid)
-        ready = {index: results[index] for index in sound if not isinstance(results[index], Broken)}
+        results = list(self._prepare(list(window), remarks))
+        refuse([each for each in results if isinstance(each, Broken)], skip_invalid)
+        ready = {index: each for index, each in enumerate(results) if not isinstance(each, Broken)}
         model, firsts = self.running, dict[Hashable, int]()
         is_ours = "class" not in model.names()  # a user's class may read any field
         twins = {
@@ -231,14 +172,18 @@ def _state_of(module: Any) -> str:
     return digest([module.hparams, str(module.device), [weight._version for weight in module.parameters()]])
 
 
-def _words(record: Any) -> Hashable:
+def _words(record: Record) -> Hashable:
     return (*record.turns, record.hint) if isinstance(record, Dialogue) else record.text
 
 
-def _answered_as(record: Any, twin: Any, prediction: Any) -> Any:
+def _answered_as(record: Record, twin: Record, prediction: Record) -> Record:
     """The ``prediction`` for ``twin``, with the id, the gold and the other fields of ``record``."""
     own, theirs = record.unannotated(), twin.unannotated().extra
-    found = {name: getattr(prediction, name) for name in (*own.ANNOTATIONS, "hint") if hasattr(own, name)}
+    found = {
+        name: getattr(prediction, name)
+        for name in (*own.ANNOTATIONS, "hint", "attention", "gates")
+        if hasattr(own, name)
+    }
     added = {name: value for name, value in prediction.extra.items() if name not in theirs}
     return replace(own, **deepcopy(found), extra=own.extra | deepcopy(added))
 

@@ -22,7 +22,7 @@ class Explainer(Protocol):
         """A name for all that decides its answers, under which they are cached. None caches nothing."""
 
     def predict_window(self, window: Sequence[Any], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
-        """Each record with its explanation. A ``Broken`` keeps its place, and ``remarks`` are told at the end."""
+        """Each record with its explanation. It is given only sound ones, and ``remarks`` are told at the end."""
 
 
 class Detector(Protocol):

@@ -20,8 +20,6 @@ from sarcasm_suite.records import Dialogue, Kind, Record, as_dialogue
 from sarcasm_suite.records.reviews import trusted
 from sarcasm_suite.records.values import SPLITS
 
-_FILE_FIELDS = ("image", "audio", "video")
-
 
 class Collator(Protocol):
     """What a model gives a datamodule. It goes to worker processes, so it holds no network."""
@@ -126,9 +124,10 @@ class RecordDataModule(pl.LightningDataModule):
         """A checksum for each split that covers its records and the files they name, but not where those are."""
 
         def content(record: Record) -> dict[str, Any]:
-            files = {name: file_digest(path) for name in _FILE_FIELDS if (path := getattr(record, name, None))}
+            named = ("audio", "video") if isinstance(record, Dialogue) else ("image",)
+            files = {name: file_digest(path) for name in named if (path := getattr(record, name))}
             said = {"turns": [turn._asdict() for turn in record.turns]} if isinstance(record, Dialogue) else {}
-            return record.to_dict() | said | files
+            return replace(record, row=None).to_dict() | said | files
 
         return {name: digest([content(record) for record in records]) for name, records in self.splits.items()}
 

@@ -2,22 +2,32 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from sarcasm_suite._utils.text_files import TextFile as TextFile
+from sarcasm_suite.records.parts import Fields as Fields
+from sarcasm_suite.records.rows import Row
 
 CONTEXT_TURNS = 32  # the most turns before a labelled turn that its record repeats
 
-Fields: TypeAlias = dict[str, Any]
-
 
 class Entry(NamedTuple):
-    """One record's loose fields under our names, or the fault that kept them from being read."""
+    """One record's loose fields under our names, or the fault that kept them from being read.
+
+    Attributes:
+        where: The place in the file, for messages.
+        row: The table's row that the fields were taken from, if results are to be joined to it.
+        is_conversation: Whether it is a whole chat or episode, each turn of which is to be analysed.
+        note: Why the row gets no answer, though nothing is wrong with it.
+    """
 
     where: str
     fields: Fields
     fault: str | None = None
+    row: Row | None = None
+    is_conversation: bool = False
+    note: str | None = None
 
 
 @dataclass(frozen=True)

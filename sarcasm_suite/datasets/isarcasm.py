@@ -45,10 +45,10 @@ def _rephrasings(file: TextFile | None) -> dict[str, str]:
     if file is None:
         return {}
     found = {}
-    for where, pair, fault in rows(table(file, _COLUMNS[_PAIRS]), lambda item: "", _pair):
-        if fault:
-            raise SarcasmError(f"{where}: {fault}. Fetch the file again.")
-        found[pair["text"]] = pair["rephrase"]
+    for pair in rows(table(file, _COLUMNS[_PAIRS]), lambda item: "", _pair):
+        if pair.fault:
+            raise SarcasmError(f"{pair.where}: {pair.fault}. Fetch the file again.")
+        found[pair.fields["text"]] = pair.fields["rephrase"]
     return found
 
 

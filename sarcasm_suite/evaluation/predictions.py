@@ -13,9 +13,9 @@ from sarcasm_suite.io import located
 from sarcasm_suite.io.habits import as_yes_or_no
 from sarcasm_suite.io.readers.detect import read_entries
 from sarcasm_suite.io.readers.entry import Entry, Source
-from sarcasm_suite.records import Broken, Dialogue, Record, schema, values
+from sarcasm_suite.records import Dialogue, Record, schema, values
 
-Predictions: TypeAlias = str | os.PathLike[str] | Iterable[Record | Broken]
+Predictions: TypeAlias = str | os.PathLike[str] | Iterable[Record]
 
 
 def join(gold: Sequence[Record], predictions: Predictions) -> list[Any]:
@@ -31,6 +31,12 @@ def join(gold: Sequence[Record], predictions: Predictions) -> list[Any]:
     except ValueError as error:
         raise SarcasmError(f"{name}: {error}.") from None
     known = {record.id for record in gold}
+    # Every row of a table is answered, also a turn that is only context in the gold data.
+    is_spare = [_is_unannotated_row(entry) and id not in known for id, entry in zip(ids, entries, strict=True)]
+    if any(is_spare) and known.intersection(ids):
+        log.info(f"{name}: {sum(is_spare):,} rows that have no gold aren't scored.")
+        entries = [entry for entry, spare in zip(entries, is_spare, strict=True) if not spare]
+        ids = [id for id, spare in zip(ids, is_spare, strict=True) if not spare]
     if prefix := _set_prefix(ids, known, name):
         entries = [entry for id, entry in zip(ids, entries, strict=True) if id.startswith(prefix)]
         ids = [id.removeprefix(prefix) for id in ids if id.startswith(prefix)]
@@ -41,12 +47,20 @@ def join(gold: Sequence[Record], predictions: Predictions) -> list[Any]:
         "repeated": [id for id, number in counts.items() if number > 1],
         "not in the gold data": [id for id in counts if id not in wanted],
         "repeated in the gold data": [id for id, number in wanted.items() if number > 1],
-        "skipped with an error": [id for id, entry in zip(ids, entries, strict=True) if entry.fields.get("error")],
+        "skipped with an error": [id for id, entry in zip(ids, entries, strict=True) if _has_error(entry)],
     }
     if listed := [f"\n  {len(found):,} {problem}: {some(found)}" for problem, found in problems.items() if found]:
         raise SarcasmError(f"{name} must have each gold id once. Check --split. Ids that are:{''.join(listed)}")
     by_id = dict(zip(ids, entries, strict=True))
     return [_prediction(record, by_id[record.id]) for record in gold]
+
+
+def _is_unannotated_row(entry: Entry) -> bool:
+    return entry.row is not None and not entry.fields.get("gold")
+
+
+def _has_error(entry: Entry) -> bool:
+    return bool(entry.note or entry.fields.get("error"))
 
 
 def _set_prefix(ids: Sequence[str], known: set[str], name: str) -> str:
@@ -65,7 +79,9 @@ def _set_prefix(ids: Sequence[str], known: set[str], name: str) -> str:
 
 def _entries(predictions: Predictions) -> Iterator[Entry]:
     if not isinstance(predictions, str | os.PathLike):
-        yield from (Entry(f"prediction {n}", record.to_dict()) for n, record in enumerate(predictions, 1))
+        yield from (
+            Entry(f"prediction {n}", record.own_fields(), row=record.row) for n, record in enumerate(predictions, 1)
+        )
         return
     with located(predictions) as found:
         if found.path.is_dir():

@@ -69,9 +69,7 @@ def evaluate(
     if isinstance(predictor, Identifier):
         predictor.min_score = 0.0  # AP needs every box
     stream = predictor.stream(gold, records.reader.skip_invalid)
-    paired = [
-        pair for pair in zip(gold, track(stream, "Testing", len(gold)), strict=True) if isinstance(pair[1], Record)
-    ]
+    paired = [pair for pair in zip(gold, track(stream, "Testing", len(gold)), strict=True) if pair[1].error is None]
     gold, predictions = [_like(record, found) for record, found in paired], Records(found for _, found in paired)
     train = [_like(record, predictions[0]) for record in records.splits.get("train", []) if split != "train" and paired]
     scores = _scores(module, module.gold(train), gold, predictions, by_set=bool(records.sets))

@@ -6,11 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io.readers.entry import EARLY, Entry
-from sarcasm_suite.records import Kind, Label, schema, values
+from sarcasm_suite.records import Fields, Kind, Label, Record, schema, values
 from sarcasm_suite.records.schema import AnyRecord
 from sarcasm_suite.records.turns import split_speaker
 
@@ -20,7 +19,7 @@ _NAMED_SHARE = 0.6  # of the texts that open with words and a colon, for those w
 
 
 class Habits:
-    """Those of one file, as its early entries show them."""
+    """Layout choices inferred from a file's first rows."""
 
     def __init__(self, entries: Entries) -> None:
         self._entries = entries
@@ -44,7 +43,7 @@ class LabelUse:
     def __init__(self, files: Sequence[Entries], keep_words: bool) -> None:
         self._files, self._keep_words = files, keep_words
 
-    def settled(self, file: int, record: AnyRecord, repairs: Counter[str]) -> AnyRecord:
+    def settled(self, file: int, record: Record, repairs: Counter[str]) -> Record:
         """A split whose labels are all -1 is unlabelled, and two words for yes and no are 1 and 0."""
         for task, label in (record.labels or {}).items():
             if label == -1 and self._found.get((task, file, record.split or "")) == {-1}:
@@ -95,7 +94,7 @@ def _are_two_sides(classes: set[Label]) -> bool:
     return len(set(sides)) == len(sides) and {*sides, *(name for name in classes if isinstance(name, int))} <= {0, 1}
 
 
-def _spoken(fields: dict[str, Any]) -> Iterator[str]:
+def _spoken(fields: Fields) -> Iterator[str]:
     """The texts that would open with a name, if this file named its speakers there."""
     for name in ("context", "turns") if "speaker" in fields else ("context", "turns", "text"):
         value = fields.get(name)

@@ -10,22 +10,22 @@ from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io.media_checks import check_files
 from sarcasm_suite.records import Dialogue, Kind, Post, Record, as_dialogue, schema
 
-DialogueInput: TypeAlias = str | Sequence[Any] | Mapping[str, Any] | Dialogue | Post
+DialogueInput: TypeAlias = str | Sequence[object] | Mapping[str, object] | Dialogue | Post
 
 
-def make_dialogue(dialogue: DialogueInput, **media: Any) -> Dialogue:
+def make_dialogue(dialogue: DialogueInput, **media: object) -> Dialogue:
     given = {name: str(value) for name, value in media.items() if value is not None}
     if isinstance(dialogue, Dialogue | Post):
         if not given:
             return as_dialogue(dialogue)
-        dialogue = as_dialogue(dialogue).to_dict()
+        dialogue = replace(as_dialogue(dialogue), row=None).to_dict()
     if not isinstance(dialogue, Mapping):
         if not isinstance(dialogue, Iterable) or isinstance(dialogue, bytes) or hasattr(dialogue, "columns"):
             kind = type(dialogue).__name__
             raise SarcasmError(
                 f"One dialogue is text, a list of turns or a record, not a {kind}. predict() takes more."
             )
-        dialogue = {"turns": dialogue if isinstance(dialogue, str) else list(dialogue)}
+        dialogue = {"text": dialogue} if isinstance(dialogue, str) else {"turns": list(dialogue)}
     return cast(Dialogue, _checked({**dialogue, **given}, "dialogues"))
 
 
@@ -37,11 +37,11 @@ def make_post(text: str | Post, image: Any = None) -> Post:
     if image is None:
         return post
     if isinstance(image, str | Path):
-        return cast(Post, _checked(post.to_dict() | {"image": str(image)}, "posts"))
+        return cast(Post, _checked(replace(post, row=None).to_dict() | {"image": str(image)}, "posts"))
     return replace(post, image=None, picture=load_picture(image)[0])
 
 
-def _checked(fields: dict[str, Any], kind: Kind) -> Record:
+def _checked(fields: Mapping[str, object], kind: Kind) -> Record:
     try:
         return check_files(schema.build(fields, kind, Path.cwd(), Counter()), Counter())
     except ValueError as error:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.records import Box, Dialogue, Post, Record
 
 
@@ -21,7 +21,8 @@ def check_files(record: Record, repairs: Counter[str], allow_missing_pictures: b
     if image is not None:
         return _check_picture(replace(record, image=image), image, repairs)
     if not allow_missing_pictures:
-        raise ValueError(f"the picture {record.image} is missing (--allow-missing-pictures uses the text alone)")
+        remedy = f"{argument('allow_missing_pictures')} uses the text alone"
+        raise ValueError(f"the picture {record.image} is missing ({remedy})")
     repairs["Posts used without their missing picture"] += 1
     return replace(record, image=None)
 

@@ -20,8 +20,10 @@ from sarcasm_suite.io.readers.detect import data_files, read_entries, split_name
 from sarcasm_suite.io.readers.entry import Entry, Source
 from sarcasm_suite.io.readers.items import Item, read_items
 from sarcasm_suite.io.readers.public_sets import data_set_of
-from sarcasm_suite.records import Kind, Record, Records, names, schema, values
+from sarcasm_suite.io.row_views import view_of
+from sarcasm_suite.records import Fields, Kind, Post, Record, Records, names, schema, values
 from sarcasm_suite.records.problems import Broken, Findings
+from sarcasm_suite.records.rows import Table
 
 
 def read(
@@ -48,6 +50,13 @@ def read(
         skip_invalid: Leave broken records out and count them, instead of raising an error that lists them.
         allow_missing_pictures: Keep a post whose picture is missing, without it.
         encoding: That of a text file which isn't Unicode or Windows-1252, such as ``cp1251``.
+
+    Returns:
+        The records of a data set, in which rows that are turns are gathered into dialogues. To have every row of a
+        table analysed, give its ``Path`` to ``ss.analyse`` or to a predictor instead.
+
+    Raises:
+        SarcasmError: The source is missing, can't be understood, or has broken records.
     """
     reader = Reader(kind, columns or {}, skip_invalid, allow_missing_pictures, encoding=encoding)
     return reader.read(source, split)
@@ -58,7 +67,8 @@ class Reader:
     """Reading with a set of options.
 
     ``open_files=False`` leaves pictures and clips unchecked, and ``follow_paths=False`` leaves their names mere text.
-    ``label_words`` leaves ``not_sarcasm`` a word. ``keep_names`` gives records their ``column_names``.
+    ``label_words`` leaves ``not_sarcasm`` a word. ``keep_rows`` reads a model's input: every row of a
+    table is then one record, and keeps its ``row`` for the result to be joined to.
     """
 
     kind: Kind | None = None
@@ -69,7 +79,7 @@ class Reader:
     tasks: tuple[str, ...] = ()
     encoding: str | None = None
     label_words: bool = False
-    keep_names: bool = False
+    keep_rows: bool = False
     follow_paths: bool = True
 
     def __post_init__(self) -> None:
@@ -83,13 +93,13 @@ class Reader:
         findings = Findings()
         with located(source) as path:
             records = Records(item for item in self.scan(path, split, findings) if not isinstance(item, Broken))
-        self.settle(findings, len(records), source)
+        self.settle(findings, source)
         return records
 
-    def settle(self, findings: Findings, sound: int, source: object) -> None:
+    def settle(self, findings: Findings, source: object) -> None:
         """Report what a whole pass over ``source`` found."""
-        findings.settle(self.skip_invalid)
-        if not sound:
+        findings.settle(self.skip_invalid, is_data_set=not self.keep_rows)
+        if not findings.nouns and not (self.keep_rows and findings.blank):
             raise SarcasmError(f"{'Standard input' if source == '-' else source} has no records that can be used.")
 
     def scan(self, path: "Located", split: str | None, findings: Findings) -> Iterator[Record | Broken]:
@@ -98,7 +108,7 @@ class Reader:
         wanted = split and values.split(split)
         present: set[str | None] = set()
         files = data_files(path.path) if path.path.is_dir() else [path.path]
-        sources = [self._source(file, path.name or str(file)) for file in files]
+        sources = [replace(self._source(file, path.name or str(file)), folder=path.folder) for file in files]
         labels = LabelUse([partial(read_entries, source.quiet()) for source in sources], self.label_words)
         for number, source in enumerate(sources):
             if wanted and len(files) > 1 and source.split != wanted:
@@ -112,21 +122,20 @@ class Reader:
                     yield item
                 source.repairs.clear()
             findings.repairs.update(source.repairs if not wanted else {})
+            findings.columns = findings.columns or source.column_names
         if wanted and present and wanted not in present:
             others = some(sorted(filter(None, present))) or "no splits; `sarcasm data split` makes them"
             raise SarcasmError(f"{path.name or path.path} has no {wanted} split. It has {others}.")
 
     def scan_items(
-        self, name: str, items: Callable[[], Iterable[Item]], findings: Findings, is_table: bool = False
+        self, name: str, items: Callable[[], Iterable[Item]], findings: Findings, table: Table | None = None
     ) -> Iterator[Record | Broken]:
         """As ``scan``, for values that are in memory. Their paths start from the working folder."""
         names.check_mapping(self.columns)
         source = self._own_source(Path.cwd() / "input", name)
 
         def entries(source: Source) -> Iterator[Entry]:
-            for entry in read_items(source, items, is_table):
-                is_missing = is_table and entry.fields.get("text", "") is None and "turns" not in entry.fields
-                yield entry._replace(fault="it has no text, but None or NaN") if is_missing else entry
+            return read_items(source, items, table)
 
         labels = LabelUse([partial(entries, source.quiet())], self.label_words)
         for item in self._records(source, entries, Path.cwd(), partial(labels.settled, 0), named_by_split=False):
@@ -142,15 +151,15 @@ class Reader:
         return self._own_source(file, name)
 
     def _own_source(self, file: Path, name: str) -> Source:
-        options: dict[str, Any] = {"tasks": self.tasks, "encoding": self.encoding, "follow_paths": self.follow_paths}
-        return Source(file, name, self.kind, split_named(file), self.columns, **options)
+        source = Source(file, name, self.kind, split_named(file), self.columns, tasks=self.tasks)
+        return replace(source, encoding=self.encoding, follow_paths=self.follow_paths, keep_rows=self.keep_rows)
 
     def _records(
         self,
         source: Source,
         entries: Callable[[Source], Iterator[Entry]],
         folder: Path,
-        settled: Callable[[Any, Counter[str]], Any],
+        settled: Callable[[Record, Counter[str]], Record],
         named_by_split: bool,
     ) -> Iterator[Record | Broken]:
         seen: set[tuple[str | None, str]] = set()
@@ -158,29 +167,45 @@ class Reader:
         kind, folder = source.kind or habits.kind, folder.absolute()
         for position, entry in enumerate(entries(source), 1):
             fallback = f"{source.split}-{position}" if named_by_split and source.split else str(position)
+            given_id, given_split = entry.fields.get("id"), entry.fields.get("split")
+            name = fallback if values.is_blank(given_id) else values.key(given_id)[:80]
+            split = values.split(given_split) if isinstance(given_split, str) and not named_by_split else None
+            if note := None if entry.fault else entry.note or _stored_error(entry.fields):
+                yield Broken(entry.where, note, name, split or source.split, entry.row, is_fault=False)
+                continue
             try:
-                if entry.fault:
-                    raise ValueError(entry.fault)
-                if _is_bare_error(entry.fields):
-                    yield Broken("", str(entry.fields["error"]), values.key(entry.fields.get("id")), source.split)
-                    continue
-                fields = entry.fields if self.follow_paths else _without_paths(entry.fields, source.repairs)
-                record = schema.build(fields, kind, folder, source.repairs, habits.names_speakers)
-                record = settled(record, source.repairs)
-                split = record.split or source.split
-                if named_by_split and split != source.split:
-                    raise ValueError(f"its split is {split}, but its file's name says {source.split}")
-                theirs = source.column_names if self.keep_names else None
-                record = replace(record, id=record.id or habits.free_id(fallback), split=split, column_names=theirs)
-                if (split, record.id) in seen:
-                    raise ValueError("an earlier record has the same id")
-                seen.add((split, record.id))
+                record = settled(
+                    self.record_of(entry, kind, folder, source.repairs, habits.names_speakers), source.repairs
+                )
+                if named_by_split and (record.split or source.split) != source.split:
+                    raise ValueError(f"its split is {record.split}, but its file's name says {source.split}")
+                record = replace(record, id=record.id or habits.free_id(fallback), split=record.split or source.split)
+                while (record.split, record.id) in seen:
+                    if entry.row is None:
+                        raise ValueError("an earlier record has the same id")
+                    record = replace(record, id=f"{record.id}-row-{position}")  # the user's column is left as it is
+                seen.add((record.split, record.id))
                 yield check_files(record, source.repairs, self.allow_missing_pictures) if self.open_files else record
             except (ValueError, SarcasmError) as error:
-                name, given = entry.fields.get("id"), entry.fields.get("split")
-                split = values.split(given) if isinstance(given, str) and not named_by_split else None
-                name = fallback if values.is_blank(name) else str(name)[:80]
-                yield Broken(entry.where, str(error), name, split or source.split)
+                yield Broken(entry.where, str(error), name, split or source.split, entry.row)
+
+    def record_of(self, entry: Entry, kind: Kind, folder: Path, repairs: Counter[str], named: bool) -> Record:
+        """Make an entry's record. ``named`` says whether its text may open with a speaker's name.
+
+        Raises:
+            ValueError: The entry is broken.
+        """
+        if entry.fault:
+            raise ValueError(entry.fault)
+        if entry.row is not None:
+            return view_of(entry.row, entry.fields, kind, repairs, named)
+        fields = entry.fields if self.follow_paths else _without_paths(entry.fields, repairs)
+        record = schema.build(fields, kind, folder, repairs, named)
+        if isinstance(record, Post):
+            return record
+        if self.keep_rows and "text" in fields:  # a result has the text under the name that it came with
+            record = replace(record, extra={"text": fields["text"]} | record.extra)
+        return replace(record, is_conversation=True) if entry.is_conversation else record
 
 
 @dataclass(frozen=True)
@@ -215,16 +240,15 @@ def located(source: str | os.PathLike[str]) -> Iterator[Located]:
         yield Located(copy, "standard input" if source == "-" else str(path), Path.cwd())
 
 
-def _without_paths(fields: dict[str, Any], repairs: Counter[str]) -> dict[str, Any]:
+def _without_paths(fields: Fields, repairs: Counter[str]) -> Fields:
     files = ("image", "audio", "video")
     if any(not values.is_blank(fields.get(name)) for name in files):
         repairs["Records whose picture or clip is only named, and isn't opened"] += 1
     return {f"column {name}" if name in files else name: value for name, value in fields.items()}
 
 
-def _is_bare_error(fields: dict[str, Any]) -> bool:
-    """Whether this is the place that a prediction file keeps for a broken record."""
-    return "error" in fields and {name for name, value in fields.items() if not values.is_blank(value)} == {
-        "id",
-        "error",
-    }
+def _stored_error(fields: Fields) -> str | None:
+    """Return the error, if these fields are the place that a prediction file keeps for a broken record."""
+    if "error" in fields and {name for name, value in fields.items() if not values.is_blank(value)} == {"id", "error"}:
+        return str(fields["error"])
+    return None

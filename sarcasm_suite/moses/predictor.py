@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 from contextvars import copy_context
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -89,5 +90,6 @@ class Explainer(Predictor[M]):
             if own := [opening.mean(-1) for block, opening in openings if name in paths[block]]:
                 means = ((torch.stack(own).mean(0) * batch.mask).sum(1) / batch.mask.sum(1)).tolist()
                 for row in batch.clips[name].rows.tolist() if name in batch.clips else range(len(records)):
-                    predictions[row].extra.setdefault("gates", {})[name] = round(means[row], 4)
+                    gates = (predictions[row].gates or {}) | {name: round(means[row], 4)}
+                    predictions[row] = replace(predictions[row], gates=gates)
         return predictions

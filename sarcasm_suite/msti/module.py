@@ -117,7 +117,7 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
         if tagger is not None:
             targets = find_targets(tagger, records, outputs, float(self.network.target_bias) if bias is None else bias)
         return [
-            replace(post, targets=spans, boxes=found.as_boxes(), extra=post.extra | found.as_attention(post.text))
+            replace(post, targets=spans, boxes=found.as_boxes(), **found.as_attention(post.text))
             for post, spans, found in zip((record.unannotated() for record in records), targets, outputs, strict=True)
         ]
 

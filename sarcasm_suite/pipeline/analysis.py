@@ -1,26 +1,24 @@
 """The starters, in one call."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
 
 from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io import Reader, records_from
 from sarcasm_suite.io.readers.detect import is_media
+from sarcasm_suite.pipeline.building import DEFAULT, Choices, Model, build_pipeline
 from sarcasm_suite.pipeline.episodes import read_episode
-from sarcasm_suite.pipeline.explain_and_classify import ExplainAndClassify, check_choices
-from sarcasm_suite.pipeline.loading import EXPLAINERS, load
-from sarcasm_suite.records import Records
-from sarcasm_suite.storage.sources import is_name
+from sarcasm_suite.pipeline.explain_and_classify import Explain
+from sarcasm_suite.pipeline.turns import Turns
+from sarcasm_suite.records import Dialogue, Records, as_dialogue
 
 
 def analyse(
-    data: Any,
+    data: object,
     *,
     columns: Mapping[str, str] | None = None,
-    turns: Literal["last", "each"] | None = None,
+    turns: Turns | None = None,
     speaker: str | None = None,
     threshold: float | None = None,
     only_sarcastic: bool = False,
@@ -28,11 +26,13 @@ def analyse(
     encoding: str | None = None,
     subtitles: AnyPath | None = None,
     speech_model: str | None = None,
-    explainer: Any = "explain-en",
-    classifiers: Sequence[Any] = ("sarcasm-en", "humour-en", "emotion-en"),
-    targets: Any = "targets-en",
+    explainer: Model | None = DEFAULT,
+    classifiers: Sequence[Model] = DEFAULT,
+    targets: Model | None = DEFAULT,
+    runs: AnyPath | None = None,
+    explain: Explain | None = None,
     device: str = "auto",
-) -> Records[Any]:
+) -> Records[Dialogue]:
     """Label sarcasm, humour and emotion and, where there is sarcasm, explain it and find its target.
 
     Example:
@@ -45,48 +45,44 @@ def analyse(
         data: Text, a dict or a record; a list or generator of those; a DataFrame, a Hugging Face Dataset or a Path.
         columns: Your column's name for a field, as in ``{"text": "review"}``.
         turns: Look at the ``last`` turn of each dialogue, or at ``each`` turn with those before it. By default
-            the last, or each where the Path is a video's or a recording's.
+            every row of a table, every turn of a video, subtitles or a chat export, and otherwise the last.
         speaker: Look only at this speaker's turns.
         threshold: The probability from which a turn is sarcastic, in place of one half.
         only_sarcastic: Leave the sincere turns out.
-        skip_invalid: Give a broken item an ``error`` in its place, instead of raising one.
+        skip_invalid: Give a broken item a result with an ``error``, instead of raising one.
         encoding: That of a text file which isn't Unicode or Windows-1252.
         subtitles: Those of a video.
         speech_model: The Whisper that transcribes a video without any.
-        explainer: What ``ss.load`` takes or returns, or None for no explanations.
-        classifiers: One for each task.
-        targets: An MSTI model, or None for no targets.
+        explainer: What ``ss.load`` takes or returns, or None for no explanations. By default the starter.
+        classifiers: One for each task. By default the starters.
+        targets: An MSTI model, or None for no targets. By default the starter.
+        runs: A folder whose newest runs take the place of the starters.
+        explain: ``all`` turns, and not only the ``sarcastic`` ones.
         device: ``auto`` takes a GPU if there is one.
+
+    Returns:
+        The results, in the input's order. ``to_dataframe()`` joins them to the table that was given.
+
+    Raises:
+        SarcasmError: The input can't be read, a model can't be loaded, or an option doesn't apply.
     """
-    is_episode = isinstance(data, Path) and is_media(data)
-    turns = ("each" if is_episode else "last") if turns is None else turns
-    check_choices(turns, "sarcastic", threshold)
-    if not isinstance(classifiers, list | tuple):
-        raise SarcasmError('classifiers is a list, such as ["sarcasm-en"].')
-    if is_episode:
+    choices = Choices(
+        explainer=explainer,
+        classifiers=classifiers,
+        targets=targets,
+        runs=runs,
+        explain=explain,
+        threshold=threshold,
+        turns=turns,
+        speaker=speaker,
+        only_sarcastic=only_sarcastic,
+    )
+    if isinstance(data, Path) and is_media(data):
         data = read_episode(data, subtitles, speech_model, encoding=encoding, device=device)
     elif subtitles or speech_model:
         raise SarcasmError("subtitles and speech_model go with the Path of a video or a recording.")
-    records = records_from(data, Reader("dialogues", columns or {}, skip_invalid, encoding=encoding))
-    pipeline = ExplainAndClassify(
-        _opened(explainer, EXPLAINERS, device),
-        [_opened(each, ("affect",), device) for each in classifiers],
-        targets=_opened(targets, ("msti",), device),
-        turns=turns,
-        speaker=speaker,
-        explain="sarcastic",
-        threshold=threshold,
-        only_sarcastic=only_sarcastic,
-    )
-    return pipeline(records, skip_invalid)
-
-
-def _opened(model: Any, kinds: tuple[str, ...], device: str) -> Any:
-    if model is None or hasattr(model, "predict_window"):
-        return model
-    return (_kept if is_name(model) else _kept.__wrapped__)(model, kinds, device)  # a run's files may change
-
-
-@lru_cache(maxsize=5)
-def _kept(name: str, kinds: tuple[str, ...], device: str) -> Any:
-    return load(name, kinds=kinds, device=device)
+    if encoding and not isinstance(data, Path | Dialogue):
+        raise SarcasmError("encoding goes with the Path of a file.")
+    pipeline = build_pipeline(choices, {"device": device}, keep_loaded=True)
+    reader = Reader(pipeline.kind, columns or {}, skip_invalid, tasks=pipeline.tasks, encoding=encoding)
+    return Records(map(as_dialogue, pipeline.stream(records_from(data, reader), skip_invalid)))

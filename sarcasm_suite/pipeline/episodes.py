@@ -10,7 +10,7 @@ import pysubs2
 
 from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite._utils.notices import log, log_counts
-from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.errors import SarcasmError, argument, some
 from sarcasm_suite.features.media import duration, opened
 from sarcasm_suite.features.transcription import DEFAULT_MODEL, Transcriber
 from sarcasm_suite.io import Reader
@@ -33,7 +33,7 @@ def read_episode(
 ) -> Dialogue:
     """The words come from what is named; else from subtitles of the same name, the file's own track, or Whisper."""
     if subtitles and speech_model:
-        raise SarcasmError("Give --subtitles or --speech-model, and not both.")
+        raise SarcasmError(f"Give {argument('subtitles', None)} or {argument('speech_model', None)}, and not both.")
     length = duration(path)
     if not subtitles and not speech_model:
         subtitles = subtitles_beside(path)
@@ -43,7 +43,7 @@ def read_episode(
             each for own in Reader("dialogues", encoding=encoding).read(subtitles) for each in own.turns
         ]
         if any(turn.start is None or turn.end is None for turn in turns):
-            raise SarcasmError(f"{subtitles} has turns without times. --subtitles takes SRT, WebVTT or ASS.")
+            raise SarcasmError(f"{subtitles} has turns without times. Subtitles are SRT, WebVTT or ASS.")
     else:
         if speech_model or not (events := _embedded(path)):
             log.info(f"Transcribing with {speech_model or DEFAULT_MODEL}, which doesn't tell the speakers apart.")
@@ -52,8 +52,8 @@ def read_episode(
         turns = timed_turns(events, source := Source(path, str(path)))
         log_counts(source.repairs)
     if not turns:
-        raise SarcasmError(f"No speech was found in {path}. If it has some, give --subtitles FILE.")
-    episode = Dialogue(turns, id=path.stem, video=path.absolute(), column_names={})
+        raise SarcasmError(f"No speech was found in {path}. If it has some, give {argument('subtitles', 'FILE')}.")
+    episode = Dialogue(turns, id=path.stem, video=path.absolute(), is_conversation=True)
     if length and (late := sum((turn.start or 0) >= length for turn in episode.turns)):
         log.warning(f"{late:,} of {len(turns):,} turns start after the end of {path}. Are these its subtitles?")
         return replace(episode, video=None)
@@ -64,7 +64,7 @@ def subtitles_beside(path: Path) -> Path | None:
     return next(filter(Path.is_file, map(path.with_suffix, SUFFIXES)), None)
 
 
-def _embedded(path: Path) -> list[Any]:
+def _embedded(path: Path) -> list[pysubs2.SSAEvent]:
     """The events of the best text track: one in English if there is any, and not a forced one, which has few lines."""
     with opened(path) as container:
         every = container.streams.subtitles
@@ -80,7 +80,7 @@ def _embedded(path: Path) -> list[Any]:
         return list(_events(container, track))
 
 
-def _events(container: Any, track: Any) -> Iterator[Any]:
+def _events(container: Any, track: Any) -> Iterator[pysubs2.SSAEvent]:
     origin = (container.start_time or 0) / av.time_base
     for packet in container.demux(track):
         if packet.pts is not None:

@@ -9,7 +9,7 @@ from sarcasm_suite._utils.notices import log, log_counts, track
 from sarcasm_suite.affect import Classifier
 from sarcasm_suite.core import Explainer, windows
 from sarcasm_suite.explainers.explanation_cache import ExplanationCache
-from sarcasm_suite.records import Broken, Dialogue, Post, Record, as_dialogue
+from sarcasm_suite.records import Broken, Dialogue, Post, Record, as_dialogue, as_post
 
 
 def warn_if_other(classifier: Classifier[Any], explainer: Explainer) -> None:
@@ -31,7 +31,8 @@ def for_explainer(explainer: Explainer, record: Record) -> Record:
     """The record as the kind that this explainer reads."""
     if explainer.kind == "dialogues":
         return as_dialogue(record)
-    return record if isinstance(record, Post) else Post(record.turns[-1].text, id=record.id)
+    post = as_post(record)
+    return replace(post, image=None) if post.image and not post.image.is_file() else post
 
 
 def with_hints(explainer: Explainer, records: Sequence[Record], skip_invalid: bool = False) -> list[Dialogue | Broken]:

@@ -11,23 +11,24 @@ import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from multiprocessing.queues import SimpleQueue
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import torch
 
 from sarcasm_suite import __version__
 from sarcasm_suite._utils.files import AnyPath, atomic, cache_home, digest
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.core import Predictor, Streaming
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.core import Predictor, Streaming, windows
+from sarcasm_suite.errors import CALLER, SarcasmError
 from sarcasm_suite.nn import choose_device
-from sarcasm_suite.records import Kind
+from sarcasm_suite.records import Broken, Fields, Kind, Record
 
-Opening = Callable[[str], Any]  # a device's name to a predictor
-_Answered = tuple[list[Any], Counter[str]]
+Opening = Callable[[str], Streaming]  # a device's name to a predictor
+_Answered = tuple[list[Record], Counter[str]]
 
-_worker: dict[str, Any] = {}
+_worker: dict[str, Streaming] = {}
 
 
 class Job(Streaming):
@@ -38,13 +39,14 @@ class Job(Streaming):
     """
 
     def __init__(
-        self, opening: Opening, device: str, number: int, out: AnyPath | None, settings: Mapping[str, Any]
+        self, opening: Opening, device: str, number: int, out: AnyPath | None, settings: Mapping[str, object]
     ) -> None:
         devices, context = _devices(device, number), multiprocessing.get_context("spawn")
         predictor = opening(devices[0])  # which downloads and converts, once
         if not isinstance(predictor, Predictor):
             raise SarcasmError("--devices is for a model that runs here. An LLM has --llm-concurrency.")
         self._kind, self._tasks, self._number = predictor.kind, predictor.tasks, number
+        self._models = predictor.models
         self._identity = digest([__version__, predictor.identity, settings])
         self._folder = cache_home() / "jobs" / digest(Path(out).resolve())[:32] if out else None
         free = context.SimpleQueue()
@@ -60,6 +62,10 @@ class Job(Streaming):
     def tasks(self) -> tuple[str, ...]:
         return self._tasks
 
+    @property
+    def models(self) -> Mapping[str, str]:
+        return self._models
+
     def __enter__(self) -> Self:
         if self._folder:
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -70,20 +76,22 @@ class Job(Streaming):
         if self._folder and error is None:
             shutil.rmtree(self._folder)
 
-    def predict_window(self, window: Sequence[Any], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
-        return list(self._answers([list(window)], skip_invalid, remarks))
+    def predict_window(self, window: Sequence[Record], skip_invalid: bool, remarks: Counter[str]) -> list[Record]:
+        return list(self.answer_all(window, skip_invalid, remarks))
 
-    def _answers(self, given: Iterable[list[Any]], skip_invalid: bool, remarks: Counter[str]) -> Iterator[Any]:
+    def answer_all(
+        self, given: Iterable[Record | Broken], skip_invalid: bool, remarks: Counter[str]
+    ) -> Iterator[Record]:
         waiting: deque[Future[_Answered]] = deque()
 
-        def oldest() -> list[Any]:
+        def oldest() -> list[Record]:
             results, own = waiting.popleft().result()
             remarks.update(own)
             return results
 
         try:
-            for window in given:
-                key = digest([self._identity, [each.to_dict() for each in window]])
+            for window in windows(given):
+                key = digest([self._identity, [_content(each) for each in window]])
                 waiting.append(self._pool.submit(_answer, window, skip_invalid, self._folder and self._folder / key))
                 yield from oldest() if len(waiting) > 2 * self._number else ()
             while waiting:
@@ -92,6 +100,10 @@ class Job(Streaming):
             raise SarcasmError(
                 "A process of this job died, most likely for want of memory. Run it again with fewer --devices."
             ) from None
+
+
+def _content(item: Record | Broken) -> Fields:
+    return (item.as_result() if isinstance(item, Broken) else item).to_dict()
 
 
 def _devices(name: str, number: int) -> list[str]:
@@ -104,7 +116,7 @@ def _devices(name: str, number: int) -> list[str]:
     return [f"{device.type}:{first + index}" for index in range(number)]
 
 
-def _start(opening: Opening, free: Any, threads: int) -> None:
+def _start(opening: Opening, free: "SimpleQueue[str]", threads: int) -> None:
     def leave_with_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
         os._exit(1)
@@ -113,16 +125,17 @@ def _start(opening: Opening, free: Any, threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     warnings.simplefilter("ignore")
     log.setLevel(logging.ERROR)  # the first process has said it all
+    CALLER.set("command")  # only the command starts a job
     torch.set_num_threads(max(threads, 1))
     _worker["predictor"] = opening(free.get())
 
 
-def _answer(window: list[Any], skip_invalid: bool, kept: Path | None) -> _Answered:
+def _answer(window: list[Record | Broken], skip_invalid: bool, kept: Path | None) -> _Answered:
     if kept and kept.exists():  # in a folder that only this user can write to
         results, remarks = pickle.loads(kept.read_bytes())
         return results, remarks + Counter({"Records that an earlier start of this job had answered": len(window)})
     remarks = Counter[str]()
-    answered = _worker["predictor"].predict_window(window, skip_invalid, remarks), remarks
+    answered = _worker["predictor"].answer_window(window, skip_invalid, remarks), remarks
     if kept:
         with atomic(kept) as partial:
             partial.write_bytes(pickle.dumps(answered))

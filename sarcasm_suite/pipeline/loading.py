@@ -11,7 +11,7 @@ from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.affect import AffectClassifier, Classifier
 from sarcasm_suite.core import Access, Precision, Predictor, StandIn, TaskModule, open_module
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.explainers.llm import LLMExplainer
 from sarcasm_suite.moses import MOSES, Explainer
 from sarcasm_suite.msti import MSTI, Identifier
@@ -82,17 +82,25 @@ def load(
         allow_gtts: Let a model that was trained with gTTS send new words to Google.
         decoding: Changes to how explanations are searched for, as in ``{"beams": 1}``.
         llm: For ``llm:MODEL``, or a classifier that reads one: the ``url`` and other arguments of ``LLMExplainer``.
+
+    Returns:
+        A predictor for that kind of model.
+
+    Raises:
+        SarcasmError: The model is missing or of another kind, or an option doesn't suit it.
     """
     if is_llm(source) and "moses" in (kinds or EXPLAINERS):
         if decoding:
             raise SarcasmError("An LLM's server does its own decoding. --llm-max-tokens limits its length.")
-        return LLMExplainer(str(source).removeprefix(LLM_SCHEME), **{"url": "", **(llm or {})})
+        client = LLMExplainer(str(source).removeprefix(LLM_SCHEME), **{"url": "", **(llm or {})})
+        client.name = str(source)
+        return client
     access = Access(features, trust_code, allow_gtts, llm)
     fast = engines.open_fast(source, access, kinds, engine, device, precision, decoding)
     module = fast[1] if fast else open_module(source, access, kinds)
     its_own = {"decoding": decoding} if decoding and isinstance(module, MOSES) else {}
     if decoding and not (its_own or explainer or getattr(module.spec, "explainer", None)):
-        raise SarcasmError(f"--decoding is for explanations, and {source} writes none.")
+        raise SarcasmError(f"{argument('decoding', None)} is for explanations, and {source} writes none.")
     if module.spec.sample:
         log.warning(f"{source} was trained on the bundled, made-up sample, so it knows little else.")
     precision = "32" if fast or precision is None else precision
@@ -101,7 +109,7 @@ def load(
     if fast:
         again = partial(load, reference(source), engine=engine, explainer=explainer, **passed_on)
         predictor.run_on(StandIn(*fast, partial(open_module, path, access), again))
-    predictor.source = path
+    predictor.source, predictor.name = path, str(source)
     if isinstance(predictor, Classifier) and (explainer or module.spec.explainer):
         predictor.hinter = _Hinter(predictor, path, explainer, passed_on)
     return predictor
@@ -135,4 +143,6 @@ def _recorded_explainer(named: str, classifier: Path) -> AnyPath:
     for path in (recorded, here.parent / recorded.name, here.parent.parent / recorded.name):
         if path.exists() and path not in (here, classifier):
             return path
-    raise SarcasmError(f"{here} reads explanations from {recorded}, which is gone. Pass --explainer RUN.")
+    raise SarcasmError(
+        f"{here} reads explanations from {recorded}, which is gone. Name it with {argument('explainer', 'RUN')}."
+    )

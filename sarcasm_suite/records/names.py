@@ -1,10 +1,10 @@
 """Column and field names as people write them, to the names of our record fields."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 
-from sarcasm_suite.errors import SarcasmError, unknown
+from sarcasm_suite.errors import SarcasmError, argument, unknown
 
 _SYNONYMS = {
     "id": "id uid tweetid postid recordid utteranceid imgid",
@@ -59,7 +59,7 @@ def is_ours(field: str) -> bool:
 def check_mapping(columns: Mapping[str, str]) -> None:
     for field in columns:
         if not is_ours(field):
-            raise unknown("field in --columns", field, _SYNONYMS)
+            raise unknown(f"field in {argument('columns', None)}", field, _SYNONYMS)
 
 
 def field_for(name: str, columns: Mapping[str, str]) -> str | None:
@@ -72,20 +72,27 @@ def field_for(name: str, columns: Mapping[str, str]) -> str | None:
     return None if known in columns else known
 
 
-def match(names: Iterable[str], columns: Mapping[str, str]) -> dict[str, str]:
-    """Map each name that we know to its field. Of two names for one field, the field's own name wins."""
+def match(names: Iterable[str], columns: Mapping[str, str], needed: Collection[str] | None = None) -> dict[str, str]:
+    """Map each name that we know to its field. Of two names for one field, the one that is spelt so wins.
+
+    Raises:
+        SarcasmError: Two names could be one of the ``needed`` fields. By default every field is needed. Names that
+            could be any other field are both left unread.
+    """
     rivals: dict[str, list[str]] = {}
     for name in names:
         if field := field_for(name, columns):
             rivals.setdefault(field, []).append(name)
     matched = {}
     for field, found in rivals.items():
-        best = found if len(found) == 1 else [name for name in found if squash(name) == squash(field)]
-        if len(best) != 1:
-            raise SarcasmError(
-                f"{' and '.join(map(repr, found))} could each be the {field}. Choose with --columns {field}=NAME."
-            )
-        matched[best[0]] = field
+        exact = [name for name in found if name == columns.get(field)]
+        best = found if len(found) == 1 else exact or [name for name in found if squash(name) == squash(field)]
+        is_spare = field == "text" and "turns" in rivals and "text" not in columns  # the turns hold the words
+        if len(best) == 1:
+            matched[best[0]] = field
+        elif (needed is None or field in needed) and not is_spare:
+            choice = argument("columns", f"{field}=NAME")
+            raise SarcasmError(f"{' and '.join(map(repr, found))} could each be the {field}. Choose with {choice}.")
     return matched
 
 
@@ -97,3 +104,22 @@ def rename(names: Collection[str], columns: Mapping[str, str]) -> dict[str, str]
         name for name in names if (own := field_for(name, {}) or "").startswith("labels.") and own in columns
     }
     return {name: matched.get(name) or (f"column {name}" if name in given_away else name) for name in names}
+
+
+def nested(value: object, path: str) -> list[object]:
+    """Return what a path such as ``a.b.0`` leads to, as a list of one or none."""
+    for step in path.split("."):
+        inner = enumerate(value) if isinstance(value, list) else value.items() if isinstance(value, Mapping) else ()
+        if not (found := [each for name, each in inner if squash(str(name)) == squash(step)]):
+            return []
+        value = found[0]
+    return [value]
+
+
+def paths(item: Mapping[str, object], depth: int = 3) -> Iterator[str]:
+    """Yield the path of each value of an object."""
+    for name, value in item.items():
+        if isinstance(value, dict) and value and depth:
+            yield from (f"{name}.{inner}" for inner in paths(value, depth - 1))
+        else:
+            yield name

@@ -1,25 +1,26 @@
 """Telling a person's decisions from a model's guesses."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypeVar
 
 from sarcasm_suite._utils.notices import count, log
+from sarcasm_suite.records.result import Result
+
+R = TypeVar("R", bound=Result)
 
 
-def is_reviewed(record: Any) -> bool:
-    return str(record.extra.get("reviewed")).strip().lower() in ("true", "yes", "y", "x", "1", "1.0")
+def is_guess(record: Result) -> bool:
+    """Tell whether a model made the record's annotations, and nobody has confirmed them."""
+    if record.reviewed is not None:
+        return not record.reviewed
+    scores = [span.score for span in record.targets or ()] + [box.score for box in record.boxes or ()]
+    has_scores = bool(record.scores) or any(score is not None for score in scores)
+    return has_scores or record.models is not None or record.explanation_applies is not None
 
 
-def is_guess(record: Any) -> bool:
-    """Whether a model made its annotations, and nobody has confirmed them."""
-    marked = [*(getattr(record, "targets", None) or ()), *(getattr(record, "boxes", None) or ())]
-    signs = record.scores or any(each.score is not None for each in marked) or "explanation_applies" in record.extra
-    return bool(signs or str(record.extra.get("reviewed")).lower() == "false") and not is_reviewed(record)
-
-
-def trusted(records: Sequence[Any], source: object) -> list[Any]:
-    """The records to learn from or be scored on: where any were reviewed, only those."""
-    if reviewed := list(filter(is_reviewed, records)):
+def trusted(records: Sequence[R], source: object) -> list[R]:
+    """Return the records to learn from or be scored on: where any were reviewed, only those."""
+    if reviewed := [record for record in records if record.reviewed]:
         if others := len(records) - len(reviewed):
             log.warning(
                 f"Using the {count(len(reviewed), 'reviewed record')} of {source}, and not the other {others:,}."

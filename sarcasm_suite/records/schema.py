@@ -4,16 +4,19 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from sarcasm_suite._utils.text_files import parse_json
+from sarcasm_suite.errors import argument
 from sarcasm_suite.records import names, values
 from sarcasm_suite.records.flat_columns import without_flat_columns
-from sarcasm_suite.records.turns import parse_turns
-from sarcasm_suite.records.types import FORMAT_VERSION, Box, Dialogue, Kind, Label, Post, Record, Span, Turn
+from sarcasm_suite.records.parts import Box, Fields, Kind, Label, Labels, Span, Turn
+from sarcasm_suite.records.turns import parse_turns, turns_of_text
+from sarcasm_suite.records.types import FORMAT_VERSION, Dialogue, Post, Record
 
 T = TypeVar("T")
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -21,39 +24,36 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 _DIALOGUE_FIELDS = {"turns", "dialogue", "dialogue_id", "speaker", "context", "explanation", "audio", "video"}
 
 
-def kind_of(fields: Mapping[str, Any] | set[str]) -> Kind:
+def kind_of(fields: Mapping[str, object] | set[str]) -> Kind:
     """Whether these fields describe a dialogue or a post."""
     if "turns" not in fields and any(name in fields for name in ("image", "targets", "boxes")):
         return "posts"
     return "dialogues" if _DIALOGUE_FIELDS.intersection(fields) else "posts"
 
 
-def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[str], named: bool = True) -> Record:
+def build(fields: Mapping[str, object], kind: Kind, folder: Path, repairs: Counter[str], named: bool = True) -> Record:
     """Make a record. Paths are taken from ``folder``, and fields that we don't know pass through.
 
     ``named`` says whether ``text`` and ``context`` may open with a speaker's name.
     """
     values.check_size(fields)
-    rest = dict(fields)
+    rest: Fields = dict(fields)
     version = _take(rest, "format_version", values.number) or FORMAT_VERSION
     if version > FORMAT_VERSION:
         raise ValueError(f"it has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade")
 
-    def path(value: Any, field: str) -> Path:
+    def path(value: object, field: str) -> Path:
         return folder / Path(values.prose(value, field).replace("\\", "/"))
 
-    common: dict[str, Any] = {
+    common: Fields = {
         "id": _take(rest, "id", values.prose) or "",
         "split": _take(rest, "split", lambda value, _: values.split(value)),
         "group": _take(rest, "group", values.prose),
         "labels": take_labels(rest),
         "scores": take_scores(rest),
     }
-    marks = ("targets", "boxes") if kind == "dialogues" and "turns" in rest else ()  # as a pipeline writes them
-    for name in sorted(rest.keys() & {"gold", "previous", "before_review", *marks}):
-        if (moved := _take(rest, name, lambda value, _: structured(value))) is not None:
-            rest[name] = moved
-    for name in ("audio", "video") if kind == "posts" else ("image",):  # the other kind's files pass through
+    common |= _take_marks(rest)
+    for name in ("audio", "video") if kind == "posts" else ():  # a dialogue's files pass through a post
         if isinstance(rest.get(name), str) and rest[name].strip():
             rest[name] = str(path(rest[name], name))
     if kind == "posts":
@@ -70,7 +70,7 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         if not text.strip() and image is None:
             repairs["Posts with no text and no picture"] += 1
         common["explanation"] = _take(rest, "explanation", values.prose)
-        return without_flat_columns(Post(text, image=image, targets=targets, boxes=boxes, extra=rest, **common))
+        return _finished(Post(text, image=image, targets=targets, boxes=boxes, extra=rest, **common))
 
     turns = take_turns(rest, named)
     common |= {name: _take(rest, name, values.prose) for name in ("explanation", "english_explanation", "target")}
@@ -80,10 +80,48 @@ def build(fields: Mapping[str, Any], kind: Kind, folder: Path, repairs: Counter[
         raise ValueError(f"end ({end:g} s) is before start ({start:g} s)")
     if not any(turn.text.strip() for turn in turns):
         repairs["Dialogues with no text in any turn"] += 1
-    return without_flat_columns(Dialogue(turns, start=start, end=end, extra=rest, **common))
+    # A dialogue can do without these three, so a field that only has such a name stays the user's.
+    common["image"] = _take_if_fitting(rest, "image", path)
+    common["targets"] = _take_if_fitting(rest, "targets", lambda value, _: parse_spans(value, turns[-1].text, repairs))
+    common["boxes"] = _take_if_fitting(rest, "boxes", lambda value, _: parse_boxes(value, repairs))
+    return _finished(Dialogue(turns, start=start, end=end, extra=rest, **common))
 
 
-def parse_label(value: Any, field: str = "a label") -> Label | list[Label]:
+def _take_marks(rest: Fields) -> Fields:
+    """Remove and return what a model or a reviewer added. A field of such a name but another shape is the user's."""
+    marks: Fields = {}
+    for name in rest.keys() & {"gold", "previous", "before_review", "attention", "gates", "models"}:
+        marks[name] = _take_if_fitting(rest, name, _object)
+    for name in rest.keys() & {"analysis_note", "sarcastic_sentence", "surface_sentiment"}:
+        marks[name] = _take_if_fitting(rest, name, values.text)
+    for name in rest.keys() & {"reviewed", "explanation_applies"}:
+        marks[name] = _take_if_fitting(rest, name, _truth)
+    return marks
+
+
+def _finished(record: AnyRecord) -> AnyRecord:
+    if record.explanation_applies is not None and record.sarcastic is not None:  # the label may have been corrected
+        record = replace(record, explanation_applies=record.sarcastic)
+    return without_flat_columns(record)
+
+
+def _object(value: object, field: str) -> Fields:
+    found = structured(value)
+    held = {"gates": float | int, "models": str, "attention": list}.get(field, object)
+    if not isinstance(found, dict) or not all(isinstance(each, held) for each in found.values()):
+        raise ValueError(f"{field} is not ours")
+    if not isinstance(found.get("labels"), dict | None):
+        raise ValueError(f"{field} is not ours")
+    return found
+
+
+def _truth(value: object, field: str) -> bool:
+    if (truth := values.truth(value)) is None:
+        raise ValueError(f"{field} is neither true nor false")
+    return truth
+
+
+def parse_label(value: object, field: str = "a label") -> Label | list[Label]:
     """One class, or a list of them, also as a cell holds one: in JSON, or as pandas prints it."""
     if isinstance(value, str) and value.lstrip().startswith("["):
         value = ("'" in value and values.quoted_names(value)) or structured(value)
@@ -92,7 +130,7 @@ def parse_label(value: Any, field: str = "a label") -> Label | list[Label]:
     return values.label(value, field)
 
 
-def take_labels(rest: dict[str, Any]) -> dict[str, Any] | None:
+def take_labels(rest: Fields) -> Labels | None:
     """Remove ``labels`` and every ``labels.<task>`` from the fields, and return them as one mapping."""
     given = _take(rest, "labels", lambda value, _: structured(value))
     if given is not None and not isinstance(given, dict):
@@ -106,13 +144,14 @@ def take_labels(rest: dict[str, Any]) -> dict[str, Any] | None:
     return labels or None
 
 
-def take_scores(rest: dict[str, Any]) -> dict[str, dict[str, float]] | None:
+def take_scores(rest: Fields) -> dict[str, dict[str, float]] | None:
     return _take(rest, "scores", _scores)
 
 
 def with_label(record: AnyRecord, task: str) -> AnyRecord:
     """Take a task's label from a field of that name, where a table had it in a column that we don't know."""
-    if task not in (record.labels or {}):
+    is_view_of_row = record.row is not None and not record.row.table.is_results  # its reader has looked already
+    if task not in (record.labels or {}) and not is_view_of_row:
         for name, value in record.extra.items():
             if names.squash(name) == names.squash(task) and isinstance(value, str | int | float | list):
                 extra = {other: each for other, each in record.extra.items() if other != name}
@@ -121,15 +160,17 @@ def with_label(record: AnyRecord, task: str) -> AnyRecord:
     return record
 
 
-def is_dialogue_id(value: Any) -> bool:
+def is_dialogue_id(value: object) -> bool:
     """A ``dialogue`` field holds either a transcript or an id such as ``c12``."""
     return bool(re.fullmatch(r"[\w.-]*\d[\w.-]*", str(value)))
 
 
-def take_turns(rest: dict[str, Any], named: bool) -> list[Turn]:
+def take_turns(rest: Fields, named: bool) -> list[Turn]:
     """Remove and return the turns: from ``turns``, a transcript, or ``context``, ``speaker`` and ``text``."""
     if not rest.keys() & {"turns", "text"} and is_dialogue_id(rest.get("dialogue", "")):
-        raise ValueError("it has a dialogue's id but no text; name that column with --columns text=NAME")
+        raise ValueError(
+            f"it has a dialogue's id but no text; name that column with {argument('columns', 'text=NAME')}"
+        )
     if "turns" in rest or "text" not in rest:
         field = "turns" if "turns" in rest else "dialogue"
         turns = _take(rest, field, partial(_turns, named=named or isinstance(rest.get(field), str)))
@@ -138,7 +179,7 @@ def take_turns(rest: dict[str, Any], named: bool) -> list[Turn]:
         speaker = values.prose(values.speaker(rest.pop("speaker", "")), "speaker")
         text = _take(rest, "text", values.prose) or ""
         turns = context + ([Turn(speaker, text)] if speaker else _said(text, named))
-    elif isinstance(rest["text"], str) and not named:
+    elif isinstance(rest["text"], str) and not (named and rest["text"].lstrip().startswith('[{"')):
         turns = _said(values.prose(rest.pop("text"), "text"), named)
     else:
         turns = _take(rest, "text", partial(_turns, named=named)) or [Turn("", "")]
@@ -151,7 +192,7 @@ def take_turns(rest: dict[str, Any], named: bool) -> list[Turn]:
     return turns
 
 
-def parse_spans(value: Any, text: str, repairs: Counter[str]) -> list[Span]:
+def parse_spans(value: object, text: str, repairs: Counter[str]) -> list[Span]:
     """Targets given as offsets, as words, or as both. Offsets that miss their words are moved if that is safe."""
     items = structured(value)
     if isinstance(items, str):
@@ -177,7 +218,7 @@ def parse_spans(value: Any, text: str, repairs: Counter[str]) -> list[Span]:
     return spans
 
 
-def parse_boxes(value: Any, repairs: Counter[str]) -> list[Box]:
+def parse_boxes(value: object, repairs: Counter[str]) -> list[Box]:
     """Boxes given as objects, as lists of four numbers, or in a cell as ``x1 y1 x2 y2; ...``."""
     items = structured(value)
     if isinstance(items, str):
@@ -199,12 +240,21 @@ def parse_boxes(value: Any, repairs: Counter[str]) -> list[Box]:
     return boxes
 
 
-def _take(rest: dict[str, Any], field: str, parse: Callable[[Any, str], T]) -> T | None:
+def _take(rest: Fields, field: str, parse: Callable[[Any, str], T]) -> T | None:
     value = rest.pop(field, None)
     return None if values.is_blank(value) else parse(value, field)
 
 
-def structured(value: Any) -> Any:
+def _take_if_fitting(rest: Fields, field: str, parse: Callable[[object, str], T]) -> T | None:
+    """Take a field as ``_take`` does, but leave it where it is if it can't be parsed."""
+    with suppress(ValueError):
+        parsed = None if values.is_blank(value := rest.get(field)) else parse(value, field)
+        rest.pop(field, None)
+        return parsed
+    return None
+
+
+def structured(value: object) -> Any:
     """A cell that holds JSON, as that JSON."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
@@ -215,14 +265,14 @@ def structured(value: Any) -> Any:
     return value
 
 
-def _scores(value: Any, field: str) -> dict[str, dict[str, float]]:
+def _scores(value: object, field: str) -> dict[str, dict[str, float]]:
     scores = structured(value)
     if not isinstance(scores, dict) or not all(isinstance(each, dict) for each in scores.values()):
         raise ValueError('scores must be an object such as {"sarcasm": {"0": 0.1, "1": 0.9}}')
     return {task: {name: values.number(p, field) for name, p in each.items()} for task, each in scores.items()}
 
 
-def _turns(value: Any, field: str, named: bool) -> list[Turn]:
+def _turns(value: object, field: str, named: bool) -> list[Turn]:
     items = structured(value)
     if not isinstance(items, list):
         return parse_turns(values.prose(value, field), named)
@@ -240,11 +290,10 @@ def _turns(value: Any, field: str, named: bool) -> list[Turn]:
 
 def _said(text: str, named: bool) -> list[Turn]:
     """One person's words stay one turn, however many lines they have, unless they are a transcript."""
-    turns = parse_turns(text) if named else []
-    return turns if any(turn.speaker for turn in turns) else [Turn("", text)]
+    return turns_of_text(text) if named else [Turn("", text)]
 
 
-def _message(item: dict[str, Any], number: int) -> list[Turn]:
+def _message(item: Fields, number: int) -> list[Turn]:
     """A turn given as an object, also as chat tools write one. Their system prompts and tool calls are no turns."""
     known = {field: name for name, field in names.match(filter(_is_of_a_turn, item), {}).items()}
     speaker_key = next((key for key in (known.get("speaker"), "role", "name", "from") if key in item), None)

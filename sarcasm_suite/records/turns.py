@@ -2,7 +2,7 @@
 
 import re
 
-from sarcasm_suite.records.types import Turn
+from sarcasm_suite.records.parts import Turn
 
 # Up to four words, perhaps a stage direction, and a colon; but not a time (10:30), an address (https://) or a smiley.
 _NAME_WORD = r"[^\s:：,!?\";(]+"
@@ -15,6 +15,14 @@ _HEADING = re.compile(
     r"|fyi|psa|pov|source|link|reminder|warning|spoilers?( alert)?|(fun )?fact|hint|translation|example|disclaimer"
     r"|correction|(good|bad) news|plot twist|unpopular opinion"
     r"|pros?|cons?|verdict|summary|bottom line|subject|re|step)( #?\d+)?",
+    re.IGNORECASE,
+)
+# What a review rates, as in "Price: fine". A text with such a line is one post, and no transcript.
+_ASPECT = re.compile(
+    r"(\w+ )?(sound|price|cost|value|quality|battery|life|delivery|shipping|packaging|design|size|fit|comfort|colou?r"
+    r"|taste|smell|flavou?r|food|drinks?|location|rooms?|cleanliness|atmosphere|ambien?ce|screen|display|camera|speed"
+    r"|performance|build|material|weight|durability|setup|installation|software|graphics|plot|story|acting|music"
+    r"|overall|rating|score|stars|likes?|dislikes?|positives?|negatives?|issue|problem|result|conclusion|title|product)",
     re.IGNORECASE,
 )
 _CLOCK = re.compile(r"\d:\d")
@@ -45,3 +53,14 @@ def parse_turns(text: str, named: bool = True) -> list[Turn]:
         else:
             turns.append(Turn("", line.strip()))
     return turns
+
+
+def turns_of_text(text: str) -> list[Turn]:
+    """Read a text that may be a post or a transcript. The text alone decides, so it reads the same everywhere.
+
+    It is a transcript if its first line opens with a name. Otherwise it is one turn, however many lines it has.
+    """
+    turns = parse_turns(text)
+    if turns and turns[0].speaker and not any(_ASPECT.fullmatch(turn.speaker) for turn in turns):
+        return turns
+    return [Turn("", text)]

@@ -1,5 +1,6 @@
 """One value as people spell it, to the value that it means. Each function raises ``ValueError`` with the cause."""
 
+import base64
 import datetime
 import math
 import re
@@ -7,7 +8,7 @@ import unicodedata
 from typing import Any
 
 from sarcasm_suite._utils import limits
-from sarcasm_suite.records.types import Label
+from sarcasm_suite.records.parts import Label
 
 SPLITS = ("train", "val", "test")
 
@@ -24,13 +25,13 @@ _YES, _NO = re.compile(_AFFECT), re.compile(rf"(no|not|non|un)[\W_]*{_AFFECT}|si
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def is_blank(value: Any) -> bool:
+def is_blank(value: object) -> bool:
     if isinstance(value, float):
         return math.isnan(value)
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def text(value: Any, field: str) -> str:
+def text(value: object, field: str) -> str:
     """Text. A number is taken as the digits that were typed."""
     if isinstance(value, str):
         return value
@@ -39,18 +40,18 @@ def text(value: Any, field: str) -> str:
     raise ValueError(f"{field} must be text, not {_brief(value)}")
 
 
-def prose(value: Any, field: str) -> str:
+def prose(value: object, field: str) -> str:
     """Text in which offsets don't matter, so that line ends and outer space can be made uniform."""
     return text(value, field).replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
-def key(value: Any) -> str:
+def key(value: object) -> str:
     """An id or a group's name, for comparing. A column with a gap in it turns 1 into 1.0."""
     word = "" if is_blank(value) else str(value).strip()
     return plain if (plain := _POINT_ZERO.sub("", word)).isdigit() else word
 
 
-def speaker(value: Any) -> Any:
+def speaker(value: object) -> object:
     """A list of names, also as pandas prints one, is those names."""
     if isinstance(value, str) and _QUOTED_NAMES.fullmatch(value.strip()):
         value = quoted_names(value)
@@ -73,7 +74,7 @@ def number(value: Any, field: str) -> float:
     return int(result) if result.is_integer() else result
 
 
-def seconds(value: Any, field: str) -> float:
+def seconds(value: object, field: str) -> float:
     """A time given in seconds, as ``mm:ss`` or as ``hh:mm:ss``."""
     if isinstance(value, str) and (clock := _CLOCK.fullmatch(value.strip())):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
@@ -83,7 +84,7 @@ def seconds(value: Any, field: str) -> float:
     return float(result)
 
 
-def label(value: Any, field: str = "a label") -> Label:
+def label(value: object, field: str = "a label") -> Label:
     """1, 1.0, true and Yes are all 1. Any other word is a class name, in lower case."""
     word = (str(value) if isinstance(value, bool) else text(value, field)).strip().lower()
     if _FAILED_CELL.fullmatch(word):
@@ -93,7 +94,7 @@ def label(value: Any, field: str = "a label") -> Label:
     return _TRUTH.get(word, word)
 
 
-def classes(given: Any) -> list[Label]:
+def classes(given: Label | list[Label] | None) -> list[Label]:
     """Those that a label names: itself, or the items of a list."""
     return given if isinstance(given, list) else [] if given is None else [given]
 
@@ -103,7 +104,15 @@ def yes_or_no(name: Label) -> Label:
     return 1 if _YES.fullmatch(str(name)) else 0 if _NO.fullmatch(str(name)) else name
 
 
-def split(value: Any) -> str:
+def truth(value: object) -> bool | None:
+    """True or false as a sheet holds it, where a blank is false. Any other value gives None."""
+    word = key(value).lower()
+    if word in ("true", "yes", "y", "x", "1"):
+        return True
+    return False if word in ("false", "no", "n", "0", "") else None
+
+
+def split(value: object) -> str:
     word = text(value, "split").strip().lower()
     return _SPLIT_NAMES.get(word, word)
 
@@ -123,17 +132,28 @@ def as_json(value: Any) -> Any:
     if isinstance(value, datetime.timedelta):
         return value.total_seconds()
     if isinstance(value, bytes):
-        return f"({len(value):,} bytes)"
+        return base64.b64encode(value).decode()
     if hasattr(value, "tolist"):
         return as_json(value.tolist())
     return value if isinstance(value, float) else str(value)
 
 
-def check_size(value: Any) -> None:
+def as_python(value: object) -> object:
+    """A value from pandas or NumPy as Python's own type. Unlike in JSON, dates stay dates. What is missing is None."""
+    if isinstance(value, dict):
+        return {name: as_python(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return list(map(as_python, value))
+    if type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, float) and math.isnan(value)):
+        return None
+    return as_python(value.tolist()) if hasattr(value, "tolist") else value
+
+
+def check_size(value: object) -> None:
     """Refuse a record that is too large or too deep, or that holds half a character."""
     level, size = [value], 0
     for _ in range(limits.NESTING + 1):
-        below: list[Any] = []
+        below: list[object] = []
         for item in level:
             size += len(item) if isinstance(item, str) else 1
             if isinstance(item, dict):
@@ -149,6 +169,6 @@ def check_size(value: Any) -> None:
     raise ValueError(f"the record is nested more than {limits.NESTING} levels deep")
 
 
-def _brief(value: Any) -> str:
+def _brief(value: object) -> str:
     shown = repr(value)
     return shown if len(shown) <= 40 else shown[:37] + "..."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from sarcasm_suite.records.parts import Span
 from sarcasm_suite.records.types import Record
 
 
@@ -21,4 +22,9 @@ def class_name(label: object, classes: Mapping[str, float]) -> str:
 
 def explanation_of(record: Record) -> str | None:
     """The explanation, unless the turn was judged sincere."""
-    return None if str(record.extra.get("explanation_applies")).lower() == "false" else record.explanation
+    return None if record.explanation_applies is False else record.explanation
+
+
+def targets_of(record: Record) -> list[Span] | None:
+    """The targets, unless the turn was judged sincere."""
+    return None if record.sarcastic is False else record.targets

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.records import OUR_EXTRAS, Box, Dialogue, Post, Record, Span, as_dialogue, schema
-from sarcasm_suite.records.problems import Broken
-from sarcasm_suite.records.wording import class_name, explanation_of
+from sarcasm_suite.records import Box, Dialogue, Post, Record, Span, as_dialogue, as_post, schema
+from sarcasm_suite.records.problems import ADDED_BY_READERS
+from sarcasm_suite.records.wording import class_name, explanation_of, targets_of
 
 _MOST_IN_A_NOTEBOOK = 20
 _PICTURE_SIDE = 360
@@ -26,47 +26,42 @@ def stylesheet() -> str:
     return resources.files(__package__).joinpath("cards.css").read_text(encoding="utf-8")
 
 
-def notebook_html(records: Sequence[Record | Broken]) -> str:
+def notebook_html(records: Sequence[Record]) -> str:
     more = len(records) - _MOST_IN_A_NOTEBOOK
     cards = "".join(map(card, records[:_MOST_IN_A_NOTEBOOK]))
     return f"<style>{stylesheet()}</style>{cards}" + (f"<p>… and {more:,} more</p>" if more > 0 else "")
 
 
-def card(record: Record | Broken, picture_side: int = _PICTURE_SIDE) -> str:
-    if isinstance(record, Broken):
-        body = f'<p class="warning">{escape(record.to_dict()["error"])}</p>'
-    else:
+def card(record: Record, picture_side: int = _PICTURE_SIDE) -> str:
+    body = ""
+    if record.error is None:
         gold = gold_of(record)
         body = _post(record, gold, picture_side) if isinstance(record, Post) else _dialogue(record, gold, picture_side)
         body += _labels(record, gold)
-        if columns := user_columns(record):
-            cells = (
-                f'<span class="cell"><i>{escape(k)}</i> {escape(v[:_LONGEST_CELL])}</span>' for k, v in columns.items()
-            )
-            body += f"<footer>{''.join(cells)}</footer>"
+    if note := record.analysis_note or record.error:
+        body += f'<p class="warning">{escape(note)}</p>'
+    if columns := user_columns(record):
+        cells = (
+            f'<span class="cell"><i>{escape(k)}</i> {escape(v[:_LONGEST_CELL])}</span>' for k, v in columns.items()
+        )
+        body += f"<footer>{''.join(cells)}</footer>"
     return f'<article class="sarcasm"><header>{escape(record.id)}</header>{body}</article>'
 
 
 def gold_of(record: Record) -> Any:
     """The record's ``gold`` as a record of its own, if it has the right shape."""
     fields = {"text": record.text} if isinstance(record, Post) else {"turns": record.turns}
-    with suppress(ValueError, KeyError, TypeError):
-        return schema.build(record.extra["gold"] | fields, schema.kind_of(fields), Path(), Counter())
-    return None
-
-
-def targets_of(dialogue: Dialogue) -> list[Span] | None:
-    """What was marked in the last turn, unless that turn was judged sincere."""
-    if (dialogue.labels or {}).get("sarcasm") != 0:
-        with suppress(ValueError, KeyError, TypeError):
-            return schema.parse_spans(dialogue.extra["targets"], dialogue.turns[-1].text, Counter())
+    with suppress(ValueError):
+        return record.gold and schema.build(record.gold | fields, schema.kind_of(fields), Path(), Counter())
     return None
 
 
 def user_columns(record: Record) -> dict[str, str]:
     """What came with the record, as text, but for the words that its card shows anyway."""
     said = (*as_dialogue(record).turns[-1], "")
-    own = {"group": record.group} | {name: value for name, value in record.extra.items() if name not in OUR_EXTRAS}
+    own = {"group": record.group} | {
+        name: value for name, value in record.extra.items() if name not in ADDED_BY_READERS
+    }
     return {
         name: str(value) for name, value in own.items() if isinstance(value, str | int | float) and value not in said
     }
@@ -105,13 +100,13 @@ def _dialogue(dialogue: Dialogue, gold: Dialogue | None, side: int) -> str:
         html += _row("explanation", escape(explanation))
     if spans:
         html += _row("targets", escape("; ".join(span.text for span in spans)))
-    with suppress(KeyError, TypeError, ValueError, SarcasmError):  # a pipeline's boxes, in the picture of its row
-        boxes = schema.parse_boxes(dialogue.extra["boxes"], Counter())
-        html += _row("picture", _figures(Post("", image=dialogue.extra["image"], boxes=boxes), [], None, side))
+    if dialogue.boxes is not None and dialogue.picture_source is not None:
+        with suppress(SarcasmError):  # the picture has gone since
+            html += _row("picture", _figures(as_post(dialogue), [], None, side))
     if gold and gold.explanation:
         html += _row("gold", f'<span class="gold">{escape(gold.explanation)}</span>')
-    with suppress(KeyError, TypeError, ValueError, AttributeError):  # a user's own field of that name
-        html += _row("gates open", "".join(_bar(name, float(share)) for name, share in dialogue.extra["gates"].items()))
+    if dialogue.gates:
+        html += _row("gates open", "".join(_bar(name, share) for name, share in dialogue.gates.items()))
     return html
 
 
@@ -123,7 +118,7 @@ def _post(post: Post, gold: Post | None, side: int) -> str:
         html += _row("explanation", escape(explanation))
     heat = None
     with suppress(KeyError, TypeError, ValueError):
-        attention = post.extra["attention"]
+        attention = post.attention or {}
         html += _row("image to text", _shaded(post.text, attention["image_to_text"]))
         heat = [[float(weight) for weight in row] for row in attention["text_to_image"]]
     if post.picture_source is not None:
@@ -140,14 +135,14 @@ def _marked(text: str, spans: Sequence[Span]) -> str:
     return "".join(f"<mark>{piece}</mark>" if inside else piece for piece, inside in pieces)
 
 
-def _shaded(text: str, words: Sequence[Mapping[str, Any]]) -> str:
+def _shaded(text: str, words: Sequence[Mapping[str, float]]) -> str:
     weights = [float(word["weight"]) for word in words]
     low, high = min(weights), max(weights)
     if high - low < 1e-3:
         return f"{high:.3f} for every word"
     return " ".join(
         f'<span style="background:rgba(230,60,40,{0.7 * (weight - low) / high:.2f})" title="{weight:.3f}">'
-        f"{escape(text[word['start'] : word['end']])}</span>"
+        f"{escape(text[int(word['start']) : int(word['end'])])}</span>"
         for word, weight in zip(words, weights, strict=True)
     )
 

@@ -1,33 +1,28 @@
 """What a page needs to know of a record to sum it up, filter it and sort it."""
 
-from typing import Any
-
-from sarcasm_suite.records import Broken, Post, Record, as_dialogue
-from sarcasm_suite.records.flat_columns import probability
-from sarcasm_suite.records.reviews import is_reviewed
-from sarcasm_suite.report.cards import class_name, explanation_of, targets_of, user_columns
+from sarcasm_suite.records import Fields, Record
+from sarcasm_suite.records.wording import class_name, explanation_of, targets_of
+from sarcasm_suite.report.cards import user_columns
 
 
-def facts(record: Record | Broken) -> dict[str, Any]:
-    if isinstance(record, Broken):
-        return {"id": record.id, "text": record.cause, "labels": {}, "chances": {}, "columns": {}, "targets": []}
-    scores, spans = record.scores or {}, record.targets if isinstance(record, Post) else targets_of(record)
-    binary, turn = {"0": 0.0, "1": 0.0}, as_dialogue(record).turns[-1]
+def facts(record: Record) -> Fields:
+    scores, spans = record.scores or {}, targets_of(record)
+    binary, turn = {"0": 0.0, "1": 0.0}, record.spoken()[-1]
     lists = {task: list(map(str, own)) for task, own in (record.labels or {}).items() if isinstance(own, list)}
     return {
         "id": record.id,
-        "text": str(turn),
+        "text": record.error or str(turn),
         "explanation": explanation_of(record) or "",
         "labels": {
             task: class_name(label, scores.get(task) or (binary if label in (0, 1) else {}))
             for task, label in (record.labels or {}).items()
         },
         "lists": lists,
-        "chances": {task: probability(record, task) for task in scores if task not in lists},
+        "chances": {task: record.probability(task) for task in scores if task not in lists},
         "certainty": min((max(own.values()) for own in _deciding(scores) if own), default=1.0),
         "targets": [span.text for span in spans or ()],
         "columns": user_columns(record) | ({"speaker": turn.speaker} if turn.speaker else {}),
-        "reviewed": is_reviewed(record),
+        "reviewed": bool(record.reviewed),
         **{name: getattr(record, name, None) for name in ("start", "end")},
     }
 

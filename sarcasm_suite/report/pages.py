@@ -10,7 +10,6 @@ from html import escape
 from importlib import resources
 from itertools import chain, repeat
 from pathlib import Path
-from typing import Any
 
 from sarcasm_suite._utils.files import atomic
 from sarcasm_suite._utils.notices import log
@@ -18,7 +17,7 @@ from sarcasm_suite._utils.paths import link_to
 from sarcasm_suite.metrics.boxes import match
 from sarcasm_suite.metrics.explanations import rouge
 from sarcasm_suite.metrics.targets import marked_words
-from sarcasm_suite.records import Broken, Dialogue, Post, Record
+from sarcasm_suite.records import Dialogue, Fields, Post, Record
 from sarcasm_suite.report.cards import card, gold_of, stylesheet
 from sarcasm_suite.report.curves import chart, read_curves
 from sarcasm_suite.report.facts import facts
@@ -53,7 +52,7 @@ def prediction_report(
     models: Mapping[str, str] | None = None,
     warnings: Sequence[str] = (),
     media: Path | None = None,
-) -> Iterator[Callable[[Record | Broken], Record | Broken]]:
+) -> Iterator[Callable[[Record], Record]]:
     """Yields a function that adds one record and returns it. The page appears when the block finishes, with the
     ``warnings`` that there are by then. With ``media``, the records are its turns, on a timeline."""
     script = asset("results.js") + asset("report.js") + (asset("timeline.js") if media else "")
@@ -67,7 +66,7 @@ def prediction_report(
         page.write(f"{opening}{asset('results.html')}\n")
         sides = chain(repeat(_LARGE_SIDE, _LARGE_PICTURES), repeat(_SMALL_SIDE))
 
-        def add(record: Record | Broken) -> Record | Broken:
+        def add(record: Record) -> Record:
             known = escape(json.dumps(facts(record), ensure_ascii=False))
             shown = replace(record, turns=record.turns[-1:]) if media and isinstance(record, Dialogue) else record
             page.write(f'<template>{card(shown, next(sides))}<data value="{known}"></data></template>\n')
@@ -79,9 +78,7 @@ def prediction_report(
     log.info(f"Wrote {path}.")
 
 
-def write_test_report(
-    path: Path, run: Path | None, title: str, scores: dict[str, Any], predictions: Sequence[Record]
-) -> None:
+def write_test_report(path: Path, run: Path | None, title: str, scores: Fields, predictions: Sequence[Record]) -> None:
     """The worst predictions come first. ``run`` is the folder that has the training curves."""
     opening = '<p class="note">This model was trained on the made-up sample.</p>' * scores["sample"]
     opening += f"<p>Modalities: {escape(', '.join(scores['modalities']))}.</p>"

@@ -2,12 +2,11 @@
 
 import asyncio
 import json
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 from urllib.parse import quote
 
 from fastapi import FastAPI, HTTPException, Query, Request, Response
@@ -16,14 +15,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 
 from sarcasm_suite import __version__
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, called_from
 from sarcasm_suite.io import Reader, write
-from sarcasm_suite.io.readers.detect import is_one_conversation
 from sarcasm_suite.io.reading import Located
 from sarcasm_suite.pipeline import ExplainAndClassify
 from sarcasm_suite.pipeline.turns import chosen_turns
-from sarcasm_suite.records import Broken, Findings, Post, schema
-from sarcasm_suite.report.cards import card, class_name
+from sarcasm_suite.records import Broken, Fields, Findings, Record
+from sarcasm_suite.records.wording import class_name
+from sarcasm_suite.report.cards import card
 from sarcasm_suite.report.facts import facts
 from sarcasm_suite.report.pages import prediction_report
 from sarcasm_suite.serve import guards, pages
@@ -63,25 +62,24 @@ def make_app(
         return HTMLResponse(pages.api_page(app.openapi(), _LIMITS))
 
     @app.get("/health")
-    async def health() -> Any:
+    async def health() -> Fields:
         """The models in use, and the limits on a request."""
         return {"status": "ok", "version": __version__, "models": dict(models), "limits": _LIMITS}
 
     @app.post("/v1/analyse")
-    async def analyse(body: Analysis) -> Any:
+    async def analyse(body: Analysis) -> Response:
         """Label, explain and find targets. `results` are records, as `sarcasm explain-and-classify` writes them."""
         records = await run_in_threadpool(body.records)
         results = await asyncio.wrap_future(batcher.submit(records))
-        answer: dict[str, Any] = {"results": [each.to_dict() for each in results], "warnings": []}
-        for record, result in zip(records, answer["results"], strict=True):
-            if isinstance(record, Post) and "boxes" not in result and result.get("explanation_applies") is not False:
-                answer["warnings"].append("No model in use looks at pictures, so only the text was read.")
+        answer: Fields = {"results": [result.to_dict() for result in results], "warnings": []}
+        if any(result.picture and result.boxes is None and result.sarcastic is not False for result in results):
+            answer["warnings"].append("No model in use looks at pictures, so only the text was read.")
         if body.cards:
-            answer["cards"] = await run_in_threadpool(lambda: list(map(_card, records, results)))
+            answer["cards"] = await run_in_threadpool(lambda: list(map(card, results)))
         return _json(answer)
 
     @app.get("/v1/tables")
-    async def list_tables() -> Any:
+    async def list_tables() -> list[Fields]:
         """The tables, and how far the analysis of each has come."""
         return [table.status() for table in tables.by_name.values()]
 
@@ -93,29 +91,35 @@ def make_app(
         turns: Turns | None = None,
         speaker: str | None = None,
         encoding: str | None = None,
-    ) -> Any:
+        skip_invalid: bool = False,
+    ) -> Response:
         """Start to analyse the file that is the request's body, in any format that we read."""
         if sum(not (each.path.exists() or each.error) for each in tables.by_name.values()) >= _TABLES_AT_ONCE:
             raise Busy
         pairs = {field.strip(): own.strip() for field, _, own in (pair.partition("=") for pair in columns.split(","))}
         pairs.pop("", None)
-        reader = Reader("dialogues", pairs, open_files=False, encoding=encoding, keep_names=True, follow_paths=False)
-        records, repairs = await run_in_threadpool(_read_upload, await request.body(), name, reader, turns, speaker)
-        warnings = [f"{remark}: {number:,}." for remark, number in repairs.items() if number]
-        return _json(tables.add(name, records, batcher).status() | {"warnings": warnings}, 202)
+        # Only a browser sends an Origin, and the guard has checked that it is our own page's.
+        with called_from("page" if "origin" in request.headers else "http"):
+            reader = Reader("dialogues", pairs, skip_invalid, open_files=False, encoding=encoding or None)
+            reader = replace(reader, keep_rows=True, follow_paths=False)
+            content = await request.body()
+            records, findings = await run_in_threadpool(_read_upload, content, name, reader, turns, speaker)
+        warnings = [f"{remark}: {number:,}." for remark, number in findings.repairs.items() if number]
+        told = {"read": findings.summary(), "warnings": warnings + findings.warnings()}
+        return _json(tables.add(name, records, batcher).status() | told, 202)
 
     @app.get("/v1/tables/{name}")
-    def rows(name: str) -> Any:
+    def rows(name: str) -> Response:
         """Each row as the page shows it."""
         return _json({"rows": [_shown(record) for record in table_named(name).records()]})
 
     @app.patch("/v1/tables/{name}/rows/{row}")
-    def decide(name: str, row: int, id: str, body: Decision) -> Any:
+    def decide(name: str, row: int, id: str, body: Decision) -> Response:
         """Review the row at this position from 0, whose record has this `id`. It answers once the file is saved."""
         if row < 0:
             raise HTTPException(404, "Rows count from 0.")
 
-        def change(record: Any) -> Any:
+        def change(record: Record) -> Record:
             return decided(record, body.labels, body.explanation, body.targets) if body.reviewed else undecided(record)
 
         return _json(_shown(table_named(name).change(row, id, change)))
@@ -138,8 +142,8 @@ def make_app(
 
 
 def _read_upload(
-    content: bytes, name: str, reader: Reader, turns: str | None, speaker: str | None
-) -> tuple[list[Any], Counter[str]]:
+    content: bytes, name: str, reader: Reader, turns: Turns | None, speaker: str | None
+) -> tuple[list[Record | Broken], Findings]:
     findings, suffix = Findings(), Path(name).suffix.lower()
     with TemporaryDirectory() as folder:
         path = Path(folder, "upload" + suffix * (suffix in (".csv", ".tsv", ".json", ".jsonl")))
@@ -148,27 +152,17 @@ def _read_upload(
             records = at_most(guards.TABLE_ROWS, reader.scan(Located(path, name), None, findings))
         except SarcasmError as error:
             raise SarcasmError(str(error).replace(str(path), name)) from None
-        reader.settle(findings, len(records), name)
-        turns = turns or ("each" if is_one_conversation(path, reader.encoding) else "last")
-    return at_most(guards.TABLE_ROWS, chosen_turns(records, turns, speaker, findings.repairs)), findings.repairs
+        reader.settle(findings, name)
+    return at_most(guards.TABLE_ROWS, chosen_turns(records, turns, speaker, findings.repairs)), findings
 
 
-def _card(record: Any, result: Any) -> str:
-    """A picture that came as bytes has no path for the result to name."""
-    if not isinstance(record, Post) or isinstance(result, Broken | Post):
-        return card(result)
-    boxes = schema.parse_boxes(result.extra.get("boxes", []), Counter())
-    said = {name: getattr(result, name) for name in ("labels", "scores", "explanation", "targets")}
-    return card(replace(record, **said, boxes=boxes))
-
-
-def _shown(record: Any) -> dict[str, Any]:
-    scores = getattr(record, "scores", None) or {"sarcasm": {"0": 0.0, "1": 0.0}}
+def _shown(record: Record) -> Fields:
+    scores = record.scores or {"sarcasm": {"0": 0.0, "1": 0.0}}
     classes = {task: [class_name(name, own) for name in own] for task, own in scores.items()}
-    return {"card": card(record, 240), "facts": facts(record), "classes": {} if isinstance(record, Broken) else classes}
+    return {"card": card(record, 240), "facts": facts(record), "classes": {} if record.error else classes}
 
 
-def _json(content: Any, status: int = 200) -> Response:
+def _json(content: object, status: int = 200) -> Response:
     """In ASCII, since a message may quote half a character."""
     return Response(json.dumps(content), status, media_type="application/json")
 

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from queue import Full, Queue
-from typing import Any
 
 from sarcasm_suite._utils.notices import log_counts
 from sarcasm_suite.pipeline import ExplainAndClassify
+from sarcasm_suite.records import Broken, Record
 
 BATCH = 64  # records, past which no further request joins a batch
 WAITING = 32  # requests
 
-_Job = tuple[Sequence[Any], Future[list[Any]]]
+_Job = tuple[Sequence[Record | Broken], Future[list[Record]]]
 
 
 class Busy(Exception):
@@ -28,8 +28,8 @@ class Batcher:
         self._jobs: Queue[_Job] = Queue(WAITING)
         threading.Thread(target=self._work, daemon=True).start()
 
-    def submit(self, records: Sequence[Any], patient: bool = False) -> Future[list[Any]]:
-        answer: Future[list[Any]] = Future()
+    def submit(self, records: Sequence[Record | Broken], patient: bool = False) -> Future[list[Record]]:
+        answer: Future[list[Record]] = Future()
         try:
             self._jobs.put((records, answer), block=patient)
         except Full:
@@ -46,7 +46,7 @@ class Batcher:
     def _run(self, jobs: list[_Job]) -> None:
         remarks: Counter[str] = Counter()
         try:
-            results = iter(self.pipeline().predict_window([each for own, _ in jobs for each in own], True, remarks))
+            results = iter(self.pipeline().answer_window([each for own, _ in jobs for each in own], True, remarks))
         except Exception as error:
             for job in jobs:  # one request's fault mustn't cost the others their answers
                 self._run([job]) if len(jobs) > 1 else job[1].set_exception(error)

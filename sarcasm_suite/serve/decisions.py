@@ -1,45 +1,51 @@
 """A reviewer's decision, applied to a record."""
 
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
 from sarcasm_suite.errors import SarcasmError, unknown
-from sarcasm_suite.records import Post, Span, as_dialogue, schema, values
+from sarcasm_suite.records import Fields, Label, Record, Span, columns, schema, values
+from sarcasm_suite.records.result import plain
 
 
-def decided(record: Any, labels: Mapping[str, Any], explanation: str | None, targets: str | None) -> Any:
-    """The record as reviewed. What the model said stays under ``before_review``."""
-    first = record.extra.get("before_review") or _annotations(record)
-    now = _annotations(record)
+def decided(record: Record, labels: Mapping[str, object], explanation: str | None, targets: str | None) -> Record:
+    """Return the record as reviewed. What the model said stays under ``before_review``.
+
+    Args:
+        record: The row's result.
+        labels: The labels that the reviewer set.
+        explanation: A new explanation, or None to leave it.
+        targets: New words of the text, with ``;`` between targets, or None to leave them.
+
+    Raises:
+        SarcasmError: A label is no class of its task, or a target isn't in the text.
+    """
+    models_answers = record.before_review or _answers(record)
     try:
-        now["labels"] = (now["labels"] or {}) | {task: _label(record, task, name) for task, name in labels.items()}
+        new_labels = {task: _label(record, task, name) for task, name in labels.items()}
+        changed = replace(record, labels=((record.labels or {}) | new_labels) or None)
         if explanation is not None:
-            now["explanation"] = explanation.strip()
+            changed = replace(changed, explanation=explanation.strip() or None)
         if targets is not None:
-            text, known = as_dialogue(record).turns[-1].text, {span.text: span for span in record.targets or ()}
-            words = filter(None, map(str.strip, targets.split(";")))
-            spans = [known.get(each) or schema.parse_spans([each], text, Counter())[0] for each in words]
-            now["targets"] = [{"start": span.start, "end": span.end, "text": span.text} for span in spans]
+            changed = replace(changed, targets=_spans(record, targets))
     except ValueError as error:
         raise SarcasmError(f"The decision can't be saved: {error}.") from None
-    if now["labels"].get("sarcasm") == 0:  # or a model would learn to explain sincere words
-        now |= {"explanation": None, "targets": now["targets"] and []}
-    elif (record.labels or {}).get("sarcasm") == 0:  # an earlier no took them away
-        now |= {name: first.get(name) for name in ("explanation", "targets") if not now[name]}
-    changed = _with(record, now)
-    return replace(changed, extra=changed.extra | {"reviewed": True, "before_review": first})
+    if changed.sarcastic is False:  # or a model would learn to explain sincere words
+        changed = replace(changed, explanation=None, targets=changed.targets and [])
+    elif record.sarcastic is False:  # an earlier no took them away
+        before = _with_answers(record, models_answers)
+        changed = replace(changed, explanation=changed.explanation or before.explanation)
+        changed = replace(changed, targets=changed.targets or before.targets)
+    return replace(_consistent(changed), reviewed=True, before_review=models_answers)
 
 
-def undecided(record: Any) -> Any:
-    """The record as the model left it."""
-    restored = _with(record, record.extra.get("before_review") or _annotations(record))
-    extra = {name: value for name, value in restored.extra.items() if name != "before_review"}
-    return replace(restored, extra=extra | {"reviewed": False})
+def undecided(record: Record) -> Record:
+    """Return the record as the model left it."""
+    restored = _with_answers(record, record.before_review) if record.before_review else record
+    return replace(_consistent(restored), reviewed=False, before_review=None)
 
 
-def _label(record: Any, task: str, name: Any) -> Any:
+def _label(record: Record, task: str, name: object) -> Label | list[Label]:
     label, classes = schema.parse_label(name), (record.scores or {}).get(task)
     for own in map(str, values.classes(label)):
         if classes and own not in classes:
@@ -47,18 +53,24 @@ def _label(record: Any, task: str, name: Any) -> Any:
     return label
 
 
-def _annotations(record: Any) -> dict[str, Any]:
-    spans = record.targets and [
-        {k: v for k, v in asdict(span).items() if v not in (None, {})} for span in record.targets
-    ]
-    return {"labels": record.labels, "explanation": record.explanation, "targets": spans}
+def _spans(record: Record, words: str) -> list[Span]:
+    """Words that were marked already keep their place, though they may stand in the text twice."""
+    marked = {span.text: replace(span, score=None) for span in record.targets or ()}
+    return [marked.get(span.text, span) for span in columns.find_targets(words, record.text)]
 
 
-def _with(record: Any, annotations: Mapping[str, Any]) -> Any:
-    labels, targets, extra = annotations.get("labels"), annotations.get("targets"), dict(record.extra)
-    if "explanation_applies" in extra:
-        extra["explanation_applies"] = (labels or {}).get("sarcasm") != 0
-    record = replace(record, labels=labels or None, explanation=annotations.get("explanation") or None, extra=extra)
-    if isinstance(record, Post):
-        return replace(record, targets=targets and [Span(**each) for each in targets])
-    return record if targets is None else replace(record, extra=extra | {"targets": targets})
+def _answers(record: Record) -> Fields:
+    return {"labels": record.labels, "explanation": record.explanation, "targets": plain(record.targets)}
+
+
+def _with_answers(record: Record, answers: Fields) -> Record:
+    marked = answers.get("targets")
+    targets = marked and [Span(each["start"], each["end"], each["text"], each.get("score")) for each in marked]
+    labels, explanation = answers.get("labels") or None, answers.get("explanation") or None
+    return replace(record, labels=labels, explanation=explanation, targets=targets)
+
+
+def _consistent(record: Record) -> Record:
+    if record.explanation_applies is None:
+        return record
+    return replace(record, explanation_applies=record.sarcastic is not False)

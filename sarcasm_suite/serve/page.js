@@ -184,10 +184,10 @@ $("#ask").addEventListener("submit", telling(async () => {
 
 $("#upload").addEventListener("submit", telling(async () => {
   const [file] = $("#file").files;
-  const query = new URLSearchParams({ name: file.name, columns: $("#columns").value });
+  const query = new URLSearchParams({ name: file.name, columns: $("#columns").value, encoding: $("#encoding").value, skip_invalid: $("#skip").checked });
   if ($("#turns").value) query.set("turns", $("#turns").value);
-  const { name, warnings } = await ask(`v1/tables?${query}`, "POST", file);
-  say(warnings.join("\n"));
+  const { name, read, warnings } = await ask(`v1/tables?${query}`, "POST", file);
+  say([read, ...warnings].join("\n"));
   document.activeElement.blur();
   await openTable(name);
 }));

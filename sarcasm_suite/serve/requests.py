@@ -7,16 +7,15 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.io import Reader, records_from
+from sarcasm_suite.io import Reader, make_dialogue, records_from
 from sarcasm_suite.io.pictures import load_picture
 from sarcasm_suite.pipeline.turns import chosen_turns
-from sarcasm_suite.records import Post
-from sarcasm_suite.records.turns import parse_turns
+from sarcasm_suite.records import Broken, Record
 from sarcasm_suite.serve.guards import CHARACTERS, INPUTS
 
 Text = Annotated[str, Field(max_length=CHARACTERS)]
@@ -43,7 +42,7 @@ class Input(_Body):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_text(cls, given: Any) -> Any:
+    def _from_text(cls, given: object) -> object:
         if isinstance(given, dict) and given.keys() & {"image", "audio", "video"}:
             raise ValueError("the server opens no path or URL; send a picture's bytes as base64 under `picture`")
         return {"text": given} if isinstance(given, str) else given
@@ -54,18 +53,17 @@ class Input(_Body):
             raise ValueError("give either text, with or without a picture, or turns")
         return self
 
-    def record(self, position: int) -> Any:
+    def record(self, position: int) -> Record | Broken:
         name = str(position if self.id is None else self.id)
         if not self.picture:
-            fields = self.model_dump(include={"text", "turns"}, exclude_none=True)
-            if self.text and not any(turn.speaker for turn in parse_turns(self.text)):
-                fields = {"turns": [{"text": self.text}]}  # the lines of one post, not turns
-            return replace(next(records_from(fields, Reader("dialogues"))), id=name)
+            given = self.text if self.turns is None else {"turns": [turn.model_dump() for turn in self.turns]}
+            record = replace(next(records_from([given], Reader("dialogues"))), id=name)
+            return record if isinstance(record, Broken) or self.turns else replace(record, extra={"text": self.text})
         try:
             picture, _ = load_picture(io.BytesIO(base64.b64decode(self.picture, validate=True)))
         except (binascii.Error, ValueError):
             raise SarcasmError(f"The picture of input {name} isn't base64.") from None
-        return Post(self.text or "", id=name, picture=picture)
+        return replace(make_dialogue(self.text or ""), id=name, picture=picture, extra={"text": self.text})
 
 
 class Analysis(_Body):
@@ -80,7 +78,7 @@ class Analysis(_Body):
             raise ValueError("send one picture a request")
         return self
 
-    def records(self) -> list[Any]:
+    def records(self) -> list[Record | Broken]:
         given = (each.record(position) for position, each in enumerate(self.inputs, 1))
         return at_most(INPUTS, chosen_turns(given, self.turns, self.speaker, Counter()))
 
@@ -94,7 +92,7 @@ class Decision(_Body):
     reviewed: bool = Field(True, description="False takes the decision back.")
 
 
-def at_most(limit: int, records: Iterable[Any]) -> list[Any]:
+def at_most(limit: int, records: Iterable[Record | Broken]) -> list[Record | Broken]:
     if len(kept := list(islice(records, limit + 1))) > limit:
         raise SarcasmError(f"That is over the limit of {limit:,} records. `sarcasm explain-and-classify` has none.")
     return kept

@@ -3,20 +3,19 @@
 import shutil
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from sarcasm_suite._utils.files import atomic, slug
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io import Reader, check_format, located, write
-from sarcasm_suite.records import Broken, Findings
+from sarcasm_suite.io.writing import TABLE_SUFFIXES
+from sarcasm_suite.records import Broken, Findings, Record
 from sarcasm_suite.serve.batching import Batcher
 
 _CHUNK = 32  # of a table's records go to the models at a time, so that other requests get their turn
-_STORED_AS = ".parquet"
+_STORED_SUFFIXES = (".jsonl", *TABLE_SUFFIXES)
 
 
 class Changed(SarcasmError):
@@ -30,15 +29,15 @@ class Table:
         self.path, self.backup = path, backup
         self.done = self.total = 0  # records, while they are being analysed
         self.error: str | None = None
-        self._records: list[Any] = []
+        self._records: list[Record] = []
         self._state: tuple[int, int] | None = None
         self._lock = threading.RLock()
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> dict[str, object]:
         ready = self.path.is_file()
         return {"name": self.path.name, "ready": ready, "done": self.done, "total": self.total, "error": self.error}
 
-    def records(self) -> list[Any]:
+    def records(self) -> list[Record]:
         """Those of the file, as it is now."""
         with self._lock:
             if not self.path.is_file():
@@ -47,14 +46,14 @@ class Table:
                 self._records, self._state = _read(self.path), state
             return self._records
 
-    def change(self, row: int, name: str, change: Callable[[Any], Any]) -> Any:
+    def change(self, row: int, name: str, change: Callable[[Record], Record]) -> Record:
         """The changed record, once it is on the disk. ``name`` is the id that the caller saw in that row."""
         with self._lock:
             records = list(self.records())
             if row >= len(records) or records[row].id != name:
                 raise Changed(f"Row {row} of {self.path.name} isn't the record {name}. Load the table again.")
-            if isinstance(records[row], Broken):
-                raise SarcasmError(f"The record {name} is broken, so it can't be reviewed.")
+            if records[row].error is not None:
+                raise SarcasmError(f"The record {name} has no answer, so it can't be reviewed.")
             records[row] = change(records[row])
             kept = self.path.with_name(f"{self.path.stem}.before-review{self.path.suffix}")
             if self.backup and not kept.exists():
@@ -64,9 +63,9 @@ class Table:
             self._records, self._state = records, self._file_state()
             return records[row]
 
-    def fill(self, records: Sequence[Any], batcher: Batcher) -> None:
+    def fill(self, records: Sequence[Record | Broken], batcher: Batcher) -> None:
         try:
-            results: list[Any] = []
+            results: list[Record] = []
             for start in range(0, len(records), _CHUNK):
                 results += batcher.submit(records[start : start + _CHUNK], patient=True).result()
                 self.done = len(results)
@@ -85,7 +84,8 @@ class Tables:
 
     def __init__(self, folder: Path, review: Path | None) -> None:
         self.folder, self._lock = folder, threading.Lock()
-        self.by_name = {path.name: Table(path) for path in sorted(folder.glob(f"*{_STORED_AS}"))}
+        stored = (path for path in sorted(folder.glob("[!.~]*")) if path.suffix in _STORED_SUFFIXES)
+        self.by_name = {path.name: Table(path) for path in stored if not path.stem.endswith(".before-review")}
         if review:
             check_format(review)
             with located(review):
@@ -95,11 +95,12 @@ class Tables:
             self.by_name = {review.name: Table(review.resolve(), backup=True)} | self.by_name
             self.by_name[review.name].records()
 
-    def add(self, name: str, records: Sequence[Any], batcher: Batcher) -> Table:
-        """Start to analyse an upload, under a name that is free."""
-        stem = slug(Path(name).stem)[:60]
+    def add(self, name: str, records: Sequence[Record | Broken], batcher: Batcher) -> Table:
+        """Start to analyse an upload, under a name that is free. It keeps its format, which holds its values best."""
+        stem, suffix = slug(Path(name).stem)[:60], Path(name).suffix.lower()
+        suffix = suffix if suffix in _STORED_SUFFIXES else ".jsonl"
         with self._lock:
-            paths = (self.folder / f"{stem}{f'-{n}' * (n > 1)}{_STORED_AS}" for n in count(1))
+            paths = (self.folder / f"{stem}{f'-{n}' * (n > 1)}{suffix}" for n in count(1))
             path = next(each for each in paths if each.name not in self.by_name and not each.exists())
             self.by_name = self.by_name | {path.name: (table := Table(path))}
         table.total = len(records)
@@ -107,20 +108,12 @@ class Tables:
         return table
 
 
-def _read(path: Path) -> list[Any]:
-    """A broken record would lose its content when the file is rewritten, unless it is a prediction's bare error."""
+def _read(path: Path) -> list[Record]:
+    """Refuse a file with a broken record, which would lose its content when the file is rewritten."""
     findings = Findings()
     with located(path) as found:
         records = list(Reader(open_files=False).scan(found, None, findings))
-    findings.broken = [each for each in findings.broken if each.where]
     if findings.broken or not records:
         causes = "".join(f"\n  {each}" for each in findings.broken[:10])
         raise SarcasmError(f"{path} has no records, or broken ones, so it can't be reviewed.{causes}")
-    return [each if isinstance(each, Broken) else replace(each, extra=_flags(each.extra)) for each in records]
-
-
-def _flags(extra: dict[str, Any]) -> dict[str, Any]:
-    """A table holds true and false as text."""
-    flags = {"reviewed": ""} | {name: extra[name] for name in ("reviewed", "explanation_applies") if name in extra}
-    words = {"true": True, "false": False, "": False}
-    return extra | {name: words.get(str(flag).lower(), flag) for name, flag in flags.items()}
+    return [each.as_result() if isinstance(each, Broken) else each for each in records]

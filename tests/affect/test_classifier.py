@@ -182,13 +182,13 @@ def test_calibration_undoes_overconfidence_and_skew(trained):
     assert ss.load(trained("sarcasm")).module.network.temperature != 1
 
 
-def test_with_no_runs_named_the_newest_are_used(cli, trained, monkeypatch):
+def test_the_newest_runs_of_a_folder_are_used(cli, trained, monkeypatch):
     for task in ("moses", "msti", "sarcasm", "humour", "emotion"):
         shutil.copytree(trained(task), f"runs/{task}")
     older = shutil.copytree(trained("sarcasm"), Path("runs/zzz")) / "run.json"
     older.write_text(json.dumps(json.loads(older.read_text()) | {"finished": "2001"}))
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"Asha: I cooked.\nRavi: Wonderful.\n")))
-    result = cli("explain-and-classify", "-")
+    result = cli("explain-and-classify", "-", "--runs", "runs")
     row = json.loads(result.out)
     assert "runs/sarcasm for sarcasm" in result.err and "zzz" not in result.err
     assert set(row["labels"]) == set(row["scores"]) == {"sarcasm", "humour", "emotion"} and "explanation" in row

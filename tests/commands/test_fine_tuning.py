@@ -33,4 +33,4 @@ def test_a_run_that_is_worse_than_its_start_isn_t_the_default(cli, judge, as_sta
     told = cli("fit", "affect", "--init", "runs/old", "--data.root", "bad.csv", "--model.pretrained_lr", "0.3").err
     record = json.loads(Path("runs/sarcasm/run.json").read_text())
     assert "100.00 before" in told and "worse than" in told and record["worse_than_start"]
-    assert "runs/old for sarcasm" in cli("explain-and-classify", "--text", "red").err
+    assert "runs/old for sarcasm" in cli("explain-and-classify", "--text", "red", "--runs", "runs").err

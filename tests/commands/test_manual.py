@@ -48,7 +48,7 @@ def test_the_readme_s_commands_and_examples(cli, backbones, dialogues, monkeypat
     for command in commands:
         if command.startswith("sarcasm serve"):  # which has its own tests; this is the reviewer's part
             results = ss.read("results.csv")
-            decided = [{"labels": {"sarcasm": n % 2}, "extra": {"reviewed": True}} for n in range(len(results))]
+            decided = [{"labels": {"sarcasm": n % 2}, "reviewed": True} for n in range(len(results))]
             ss.write([replace(each, **own) for each, own in zip(results, decided, strict=True)], "results.csv")
         else:
             assert cli(*shlex.split(command, comments=True)[1:]).out or "--out" in command

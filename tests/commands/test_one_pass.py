@@ -31,10 +31,10 @@ def test_only_sarcastic_rows_are_explained_and_marked(cli, models, monkeypatch):
             cli("explain-and-classify", "in.csv", "--columns", "text=review", *models, *flags).out
         )
 
-    rows = run("--explain", "sarcastic")
+    rows = run()
     assert [row["explanation"] for row in rows] == ["why", "", "why"] and len(asked) == 2
     assert rows[1]["targets"] == [] and [row["explanation_applies"] for row in rows] == [True, False, True]
-    assert [row["explanation"] for row in run()] == ["why"] * 3  # what a run of one's own has always given
+    assert [row["explanation"] for row in run("--explain", "all")] == ["why"] * 3
     assert [row["id"] for row in run("--only-sarcastic")] == ["1", "3"]
     assert [row["labels"]["sarcasm"] for row in run("--threshold", "0")] == [1, 1, 1]
     assert "from 0 to 1" in cli("explain-and-classify", "in.csv", "--threshold", "50", status=2).err
@@ -71,11 +71,11 @@ def test_a_table_has_the_input_s_columns_and_flat_ones(cli, models, suffix):
 def test_every_turn_keeps_its_own_columns(cli, judge):
     rows = ["m1,c7,Agent,green,09:00,Kim", "m2,c7,Customer,red,09:05,", "m3,c7,Agent,green,09:09,Lee"]
     Path("in.csv").write_text("\n".join(["id,Chat,speaker,Message,sent,agent", *rows]))
-    cli("explain-and-classify", "in.csv", "--classifier", judge, "--turns", "each", "--out", "out.csv")
-    table = pd.read_csv("out.csv").fillna("")[["turn id", "Chat", "speaker", "Message", "sent", "agent"]]
+    cli("explain-and-classify", "in.csv", "--classifier", judge, "--out", "out.csv")
+    table = pd.read_csv("out.csv").fillna("")[["id", "Chat", "speaker", "Message", "sent", "agent"]]
     assert [",".join(row) for row in table.to_numpy()] == rows
     row = json.loads(cli("explain-and-classify", "in.csv", "--classifier", judge, "--speaker", "customer").out)
-    assert row["sent"] == "09:05" and "agent" not in row
+    assert row["sent"] == "09:05" and row["agent"] == ""
 
 
 def test_subtitles_give_a_record_a_turn(cli, judge):
@@ -131,9 +131,8 @@ def test_predictors_take_what_python_users_have(judge, trained, caplog):
         (b"red", {}, "type bytes"),
         (["red", None], {}, "item 2.*it is None"),
         (["red", float("nan")], {}, "item 2.*it is nan"),
-        ([{"body": "red"}], {}, r"no text.*\(body\)"),
+        ([{"body": "red"}], {}, "no text. Its keys are: body"),
         (pd.DataFrame({"body": ["red"]}), {}, "no text. Its keys are: body"),
-        (pd.DataFrame({"text": ["red", np.nan]}), {}, "row 1.*no text"),
         (pd.DataFrame([["a", "b"]], columns=["text", "text"]), {}, "stands twice"),
         ({"train": Dataset([{"text": "a"}])}, {}, "one of this data set's splits"),
         ("red", {"columns": {"txet": "a"}}, "Did you mean 'text'"),
@@ -152,9 +151,12 @@ def test_what_can_t_be_used_is_named(judge, given, options, message):
 def test_analyse_uses_the_starters_and_returns_the_frame_s_columns(as_starters):
     frame = REVIEWS.assign(day=pd.Timestamp("2025-01-03"))
     table = ss.analyse(frame, columns={"text": "review"}, threshold=0).to_dataframe()
-    assert table[["Review", "stars", "zip"]].equals(REVIEWS) and table["day"][0].startswith("2025-01-03")
+    assert table[list(frame)].equals(frame)
     assert {"sarcasm_probability", "humour_probability", "labels.emotion", "explanation", "target_words"} <= set(table)
-    assert ss.analyse(["red", None], skip_invalid=True).to_dataframe()["error"].notna().tolist() == [False, True]
+    assert ss.analyse(["red", None], skip_invalid=True).to_dataframe()["analysis_note"].notna().tolist() == [
+        False,
+        True,
+    ]
 
 
 def test_each_line_of_a_pipe_is_answered_as_it_arrives(cli, judge):
@@ -191,7 +193,7 @@ def test_only_lines_that_are_records_are_taken_as_they_come(opening, is_live, mo
     with os.fdopen(source) as stdin:
         monkeypatch.setattr("sys.stdin", stdin)
         os.write(sink, opening.encode())
-        arriving, look = Arriving(Path("spool"), Reader("dialogues")), Arriving._lines_are_records
+        arriving, look = Arriving(Path("spool"), Reader("dialogues", keep_rows=True)), Arriving._lines_are_records
         closing = threading.Thread(target=lambda: (os.write(sink, b"blue"), os.close(sink)))
         monkeypatch.setattr(Arriving, "_lines_are_records", lambda self: (closing.start(), look(self))[1])
         assert arriving.is_live() == is_live

@@ -34,7 +34,7 @@ def test_a_report_pages_its_cards_and_keeps_text_as_text(cli, trained, posts, br
 def test_a_report_sums_up_sorts_and_filters(cli, judge, trained, browser):
     rows = [{"text": f"{'red' if n < 3 else 'green'} yes {n}", "stars": 12 - n, ATTACK: "ab"[n > 1]} for n in range(8)]
     helpers.write_lines(Path("in.jsonl"), rows)
-    models = ["--classifier", judge, "--explainer", trained("moses")]
+    models = ["--classifier", judge, "--explainer", trained("moses"), "--explain", "all"]
     cli("explain-and-classify", "in.jsonl", *models, "--report", "r.html")
     with browser() as page:
 
@@ -78,9 +78,7 @@ def test_a_test_report_has_scores_curves_the_matrix_and_the_worst_first(cli, tra
 
 
 def test_records_draw_themselves_and_convert_to_a_dataframe():
-    dialogue = ss.Dialogue(
-        [(ATTACK, ATTACK)], explanation=ATTACK, labels={ATTACK: ATTACK}, extra={"gates": {ATTACK: 1}}
-    )
+    dialogue = ss.Dialogue([(ATTACK, ATTACK)], explanation=ATTACK, labels={ATTACK: ATTACK}, gates={ATTACK: 1})
     assert "<script" not in dialogue._repr_html_() and "&lt;script" in dialogue._repr_html_()
     assert "a <mark>bus</mark>" in ss.Post("a bus", targets=[ss.Span(2, 5, "bus")])._repr_html_()
     frame = ss.Records([ss.Post("a", labels={"sarcasm": 1}), ss.Post("b", labels={"sarcasm": 0})]).to_dataframe()
@@ -91,7 +89,7 @@ def test_records_draw_themselves_and_convert_to_a_dataframe():
 def test_attention_is_shaded_only_as_far_as_it_differs(weights, shades):
     words = [{"start": 2 * n, "end": 2 * n + 1, "weight": weight} for n, weight in enumerate(weights)]
     attention = {"image_to_text": words, "text_to_image": [weights]}
-    card = ss.Post("a b", picture=Image.new("RGB", (64, 32), "white"), extra={"attention": attention})._repr_html_()
+    card = ss.Post("a b", picture=Image.new("RGB", (64, 32), "white"), attention=attention)._repr_html_()
     assert re.findall(r"rgba\(230,60,40,([\d.]+)\)", card) == shades
     heat = Image.open(io.BytesIO(base64.b64decode(re.findall('base64,(.*?)"', card)[1])))
     lowest_green, _ = heat.getchannel("G").getextrema()

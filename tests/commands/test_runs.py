@@ -92,8 +92,9 @@ def test_test_writes_what_score_reproduces(cli, copy, dialogues, posts, task):
 def test_a_run_its_model_and_its_checkpoint_predict_alike(cli, trained, dialogues, posts, task):
     data = posts if task == "msti" else dialogues
     outputs = {cli("predict", trained(task) / part, data, "--split", "test").out for part in ("", "model", "last.ckpt")}
-    assert len(outputs) == 1
-    for row, gold in zip(helpers.read_lines(outputs.pop()), ss.read(data, "test"), strict=True):
+    rows, *others = ([row | {"models": None} for row in helpers.read_lines(output)] for output in outputs)
+    assert others == [rows, rows]
+    for row, gold in zip(rows, ss.read(data, "test"), strict=True):
         assert row["id"] == gold.id and row["gold"]["labels"] == gold.labels and "english_explanation" not in row
         assert set(row.get("labels", ())) == ({task} if task == "emotion" else set())
 

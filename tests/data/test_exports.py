@@ -150,7 +150,7 @@ def test_nested_keys_are_listed_and_can_be_named(caplog):
     rows = [{"post": {"body": "Lovely."}, "votes": [{"ironic": True}]}]
     (post,) = read(rows, columns={"text": "post.body", "labels.sarcasm": "votes.0.ironic"})
     assert (post.text, post.labels) == ("Lovely.", {"sarcasm": 1})
-    with pytest.raises(ss.SarcasmError, match=r"keys are: entry\.body, n\. .*--columns text=NAME"):
+    with pytest.raises(ss.SarcasmError, match=r"keys are: entry\.body, n\. .*columns=.*text.*NAME"):
         read([{"entry": {"body": "Lovely."}, "n": 1}])
     read([{"text": "a"}], columns={"speaker": "who"})
     assert "without the key who" in caplog.text
@@ -178,9 +178,11 @@ def test_skipped_lines_leave_each_post_its_line():
 )
 def test_another_code_page_must_be_named(text, encoding):
     content = f'text\n"{text}"\n'.encode(encoding)
-    with pytest.raises(ss.SarcasmError, match="--encoding"):
+    with pytest.raises(ss.SarcasmError, match="encoding="):
         read(content)
     assert read(content, encoding=encoding)[0].text == text
+    with pytest.raises(ss.SarcasmError, match="encoding="):
+        read(content + b"plain English words\n" * 5000)
 
 
 @pytest.mark.parametrize(

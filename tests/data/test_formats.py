@@ -206,7 +206,7 @@ def test_msti_and_its_oddities(gap, zipped, caplog, tmp_path):
 def test_a_missing_picture_is_an_error_that_lists_the_ids():
     Path(msti(), "images").mkdir()
     Image.new("RGB", (50, 50)).save("msti/images/1.JPG", "JPEG")
-    with pytest.raises(ss.SarcasmError, match=r"(?s)id 2: the picture.*id 3: .*--allow-missing-pictures"):
+    with pytest.raises(ss.SarcasmError, match=r"(?s)id 2: the picture.*id 3: .*allow_missing_pictures=True"):
         ss.read("msti", "train")
     posts = ss.read("msti", allow_missing_pictures=True)
     assert [bool(each.image) for each in posts] == [True] + [False] * 4 and posts[3].boxes
@@ -225,5 +225,5 @@ def test_a_bad_tag_is_named_by_its_line():
 
 def test_a_prediction_of_a_prediction_loses_nothing():
     first = ss.Dialogue([("A", "b")], explanation="gold").unannotated()
-    second = ss.Dialogue(first.turns, explanation="corrected", extra=first.extra).unannotated()
-    assert second.extra == {"gold": {"explanation": "gold"}, "previous": {"explanation": "corrected"}}
+    second = ss.Dialogue(first.turns, explanation="corrected", gold=first.gold).unannotated()
+    assert (second.gold, second.previous) == ({"explanation": "gold"}, {"explanation": "corrected"})

@@ -44,7 +44,7 @@ def test_a_stray_episode_doesn_t_split_a_dialogue(row, caplog):
 
 
 def test_ids_that_come_back_are_pointed_out(caplog):
-    assert said(read("part,chat,text\nx,1,a\nx,2,b\ny,1,c\n")) == ["ac", "b"] and "group=NAME" in caplog.text
+    assert said(read("part,chat,text\nx,1,a\nx,2,b\ny,1,c\n")) == ["ac", "b"] and '{"group": "NAME"}' in caplog.text
     assert said(ss.read("in.csv", columns={"group": "part"})) == ["a", "b", "c"]
 
 

@@ -130,7 +130,7 @@ def test_columns_can_be_mapped():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("who,words\nA,b\n", "no text column.*who, words.*--columns"),
+        ("who,words\nA,b\n", "no text column.*who, words.*columns="),
         ("tweet,sentence\na,b\n", "'tweet' and 'sentence' could each be the text"),
         ("text,text\na,b\n", "stands twice"),
         ("id,text\n1,Oh, great\n", "line 2, id 1: it has 3 cells"),
@@ -197,17 +197,23 @@ def test_any_input_gives_records_or_our_error(content):
 
 
 def test_text_is_never_written_as_a_formula():
-    post = ss.Post("=1+1", id="@a", extra={"+note": "-x"})
+    post = ss.Post("=1+1", id="@SUM(1)", extra={"+note": "-x"})
     ss.write([post], "out.csv")
     ss.write([post], "out.xlsx")
-    assert Path("out.csv").read_text("utf-8-sig") == '"id","text","\'+note"\n"\'@a","\'=1+1","\'-x"\n'
+    assert Path("out.csv").read_text("utf-8-sig") == '"id","text","\'+note"\n"\'@SUM(1)","\'=1+1","\'-x"\n'
     assert {cell.data_type for row in openpyxl.load_workbook("out.xlsx").active for cell in row} == {"s"}
 
 
-@pytest.mark.parametrize("text", [" =1+1", "\n=1+1", "\t@x", "＝1"])
+@pytest.mark.parametrize("text", [" =1+1", "\n=1+1", "\t@x(1)", "-2+3", "@a |b", "＝1"])
 def test_space_doesn_t_hide_a_formula(text):
     ss.write([ss.Post(text, id="1")], "out.csv")
     assert list(csv.reader(io.StringIO(Path("out.csv").read_text("utf-8-sig"))))[1] == ["1", f"'{text}"]
+
+
+@pytest.mark.parametrize("text", ["-0.12", "+44 7700 900123", "-", "-5%", "@united thanks!", "-1e-05"])
+def test_what_no_spreadsheet_would_run_is_left_alone(text):
+    ss.write([ss.Post(text, id="1")], "out.csv")
+    assert list(csv.reader(io.StringIO(Path("out.csv").read_text("utf-8-sig"))))[1] == ["1", text]
 
 
 def test_what_xml_can_t_hold_is_replaced_in_a_workbook():
@@ -290,13 +296,13 @@ def test_gold_of_either_kind_never_stays_where_a_prediction_goes():
     for record in (as_dialogue(post), dialogue):
         ss.write([record.unannotated()], "out.csv")
         (written,) = ss.read("out.csv")
-        assert set(written.extra) == {"gold"} and set(written.extra["gold"]) == {"targets"}
+        assert written.targets is None and set(written.gold) == {"targets"}
 
 
 def test_turns_whose_speaker_column_isn_t_recognised_are_pointed_out(tmp_path, caplog):
     (path := tmp_path / "chats.csv").write_text("chat,Name,text\n1,Mia,I fixed the tap.\n1,Jo,A free pool!\n")
     assert ss.read(path, columns={"speaker": "Name"})[0].turns[1].speaker == "Jo" and not caplog.text
-    assert ss.read(path)[0].turns[1].speaker == "" and "--columns speaker=NAME" in caplog.text
+    assert ss.read(path)[0].turns[1].speaker == "" and 'columns={"speaker": "NAME"}' in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -317,7 +323,7 @@ def test_names_of_dialogues_are_not_taken_for_their_text(names, form):
     rows = list(zip(names, ["Mia", "Jo", "Al"], lines, strict=True))
     objects = "".join(json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows)
     Path(path := f"chats.{form}").write_text(table([header, *rows]) if form == "csv" else objects)
-    with pytest.raises(ss.SarcasmError, match=r"no text column.*--columns text=NAME.*Name, Line"):
+    with pytest.raises(ss.SarcasmError, match=r"no text column.*columns=.*NAME.*Name, Line"):
         ss.read(path)
     records = ss.read(path, columns={"text": "Line", "speaker": "Name"})
     assert [[turn.text for turn in each.turns] for each in records] == [lines[:2], lines[2:]]

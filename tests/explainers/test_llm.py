@@ -231,7 +231,7 @@ def test_a_refusal_of_every_request_stops_the_job_at_once(server):
 def test_a_refusal_of_one_dialogue_spares_the_others(server):
     server.faults.append((400, b'{"error": "too long"}'))
     refused, explained = ss.LLMExplainer("tiny", server.url, concurrency=1).predict(["a", "b"], skip_invalid=True)
-    assert "too long" in refused.cause and explained.explanation == "It means b."
+    assert "too long" in refused.error and explained.explanation == "It means b."
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.0 200 OK\r\n\r\n", b"HTTP/1.0 200 OK\r\nX-Padding:"])

@@ -72,7 +72,7 @@ def test_a_run_scores_as_it_did(cli):
 
 
 def test_an_explainer_and_its_classifier_still_belong_together(cli):
-    models = ["--explainer", "runs/moses", "--classifier", "runs/sarcasm"]
+    models = ["--explainer", "runs/moses", "--classifier", "runs/sarcasm", "--explain", "all"]  # see CHANGELOG.md
     told = cli("explain-and-classify", "data/dialogues.jsonl", *models, "--out", "outputs/new.jsonl").err
     assert_as_stored("both")
     assert "another explainer" not in told
@@ -98,4 +98,11 @@ def test_the_feature_cache_is_read(cli, monkeypatch):
 @pytest.mark.parametrize("name", ["both", "msti"])
 def test_records_open_whole(cli, name, suffix):
     cli("data", "convert", f"outputs/{name}.{suffix}", "--out", "outputs/new.jsonl")
-    assert_as_stored(f"{name}-from-{suffix}")
+    expected = helpers.read_lines(Path(f"outputs/{name}-from-{suffix}.jsonl"))
+    for row in expected:  # that release left these two as the text of their cells
+        for field in row.keys() & {"attention", "explanation_applies"}:
+            if isinstance(row[field], str):
+                row[field] = json.loads(row[field].lower()) if row[field] else None
+            if row[field] is None:
+                del row[field]
+    assert_holds(helpers.read_lines(Path("outputs/new.jsonl")), expected)

@@ -4,6 +4,7 @@ import base64
 import http.client
 import io
 import json
+import shutil
 import subprocess
 import threading
 import time
@@ -32,9 +33,9 @@ def pipeline(judge, trained):
 
 
 @contextmanager
-def serving(pipeline, review=None):
+def serving(pipeline, review=None, app=None):
     """Yields a function that makes a request, and returns its status and its JSON."""
-    app = make_app(lambda: pipeline, {"sarcasm": "judge"}, Tables(Path("tables"), review))
+    app = app or make_app(lambda: pipeline, {"sarcasm": "judge"}, Tables(Path("tables"), review))
     server = uvicorn.Server(uvicorn.Config(app, port=0, log_level="error"))
     (thread := threading.Thread(target=server.run)).start()
     while not server.started:
@@ -108,6 +109,7 @@ def test_bad_requests_get_a_clear_4xx(pipeline, monkeypatch):
         (*analyse, None, {"Content-Length": "100001"}, 413, "over the limit"),
         (*tables, iter([b"a" * 100_001]), {}, 413, "over the limit"),
         (*tables, b"a,b\n1,2\n", {}, 422, "no text column"),
+        (*tables, b"a,b\n1,2\n", {}, 422, "?columns=text=NAME"),
         (*tables, b"text\n" + b"a\n" * 6, {}, 422, "limit of 5"),
         (*tables, b"", {}, 422, "no records"),
         (*tables, b"text\na\n", {"Origin": "http://elsewhere.test"}, 403, "other sites"),
@@ -124,18 +126,55 @@ def test_bad_requests_get_a_clear_4xx(pipeline, monkeypatch):
 def test_a_path_in_an_upload_is_never_opened(pipeline, posts):
     with serving(pipeline) as ask:
         table = uploaded(ask, f"text,image,audio\nred 1,{posts.parent / '0.jpg'},gone.wav\n".encode())
-        assert table["name"] == "my-file.parquet" and "isn't opened: 1" in table["warnings"][0]
-        assert "<img" not in ask("GET", "/v1/tables/my-file.parquet")[1]["rows"][0]["card"]
-        assert uploaded(ask, b"text\nred\n")["name"] == "my-file-2.parquet"
-    (record,) = ss.read("tables/my-file.parquet")
-    assert record.extra["column audio"] == "gone.wav" and "boxes" not in record.extra
+        assert table["name"] == "my-file.csv" and "isn't opened: 2" in table["warnings"][0]
+        assert "<img" not in ask("GET", "/v1/tables/my-file.csv")[1]["rows"][0]["card"]
+        assert uploaded(ask, b"text\nred\n")["name"] == "my-file-2.csv"
+    (record,) = ss.read("tables/my-file.csv")
+    assert record.extra["audio"] == "gone.wav" and (record.audio, record.image, record.boxes) == (None, None, None)
+
+
+def test_an_upload_is_read_again_as_it_was_first_read(pipeline):
+    with serving(pipeline) as ask:
+        table = uploaded(ask, b"post,caption,comment\n7,a view,red train\n8,a bus,\n", "columns=text=comment")
+        assert table["read"].startswith("1 post from the column 'comment'; 1 row without text")
+        first, blank = ask("GET", "/v1/tables/my-file.csv")[1]["rows"]
+        assert first["facts"]["text"] == "red train" and "has no text" in blank["card"]
+        assert ask("PATCH", "/v1/tables/my-file.csv/rows/0?id=1", {"labels": {"sarcasm": 0}})[0] == 200
+        download = pd.read_csv(io.BytesIO(ask("GET", "/v1/tables/my-file.csv/download")[1]), keep_default_na=False)
+    assert download.iloc[:, :3].to_numpy().tolist() == [[7, "a view", "red train"], [8, "a bus", ""]]
+    assert download["reviewed"].tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    "text", ["red train 1\n\ngreen, and green again", "Sound: red.\nPrice: green.", "Al: green\nBo: red train"]
+)
+def test_one_text_has_one_answer_at_every_door(cli, as_starters, trained, monkeypatch, text):
+    shutil.copytree(trained("humour"), "runs/trial")  # which no door may take unasked
+    pd.DataFrame({"text": [text]}).to_csv("in.csv", index=False)
+    given = (text, [text], [text, "plain", "plain too"], {"text": text}, pd.DataFrame({"text": [text]}), Path("in.csv"))
+    answers = [ss.analyse(each)[0].to_dict() for each in given]
+    answers += [json.loads(cli("explain-and-classify", *words).out) for words in (["--text", text], ["in.csv"])]
+    apps = []
+    with monkeypatch.context() as patch:
+        patch.setattr(uvicorn.Server, "run", lambda server, _: apps.append(server.config.app))
+        cli("serve", "--port", "0", "--tables", "tables")
+    with serving(None, app=apps[0]) as ask:
+        for body in ({"inputs": [text]}, {"inputs": [{"text": text}], "cards": True}):  # the second is the page's
+            answers += ask("POST", "/v1/analyse", body)[1]["results"]
+        name = uploaded(ask, Path("in.csv").read_bytes())["name"]
+    answers.append(ss.read(f"tables/{name}", kind="dialogues")[0].to_dict())
+    expected = {name: answers[0][name] for name in ("turns", "labels", "scores", "models")}
+    for answer in answers:
+        helpers.assert_holds(answer, expected)
+        assert answer.get("explanation", "") == answers[0]["explanation"]
+    assert len(expected["turns"]) == (2 if text.startswith("Al") else 1)
 
 
 def test_waiting_requests_are_batched_and_one_s_fault_is_its_own():
     sizes, started, go = [], threading.Event(), threading.Event()
 
     class Slow:
-        def predict_window(self, window, *_):
+        def answer_window(self, window, *_):
             started.set()
             go.wait()
             sizes.append(len(window))
@@ -217,11 +256,11 @@ def test_the_whole_job_in_a_browser(browser, judge, trained):
             assert ATTACK in page.inner_text("#answer article")
             page.set_input_files("#file", "in.csv")
             page.click("#upload button")
-            page.wait_for_selector("#message:has-text('no text column')")
+            page.wait_for_selector("#message:has-text('text=NAME in the box “Columns”')")
             page.fill("#columns", "text=review")
             page.click("#upload button")
             page.wait_for_selector("#progress:has-text('0 of 60 reviewed')")
-            chances = {each.id: abs(each.scores["sarcasm"]["1"] - 0.5) for each in ss.read("sarcasm-tables/in.parquet")}
+            chances = {each.id: abs(each.scores["sarcasm"]["1"] - 0.5) for each in ss.read("sarcasm-tables/in.csv")}
             assert (shown := [round(chances[name], 4) for name in ids()]) == sorted(shown)
             page.select_option("#order", "stars ↓")
             page.select_option("#label", "sarcasm: yes")
@@ -231,7 +270,7 @@ def test_the_whole_job_in_a_browser(browser, judge, trained):
             page.fill("main [name=explanation]", "=It is late")
             page.keyboard.press("Enter")
             page.wait_for_selector("main article:has-text('=It is late')")
-        with killed_afterwards("--review", "sarcasm-tables/in.parquet") as address:
+        with killed_afterwards("--review", "sarcasm-tables/in.csv") as address:
             page.goto(address)
             page.wait_for_selector("#progress:has-text('3 of 60 reviewed')")
             page.select_option("#label", "Reviewed")

@@ -31,25 +31,27 @@ def test_models_lists_them_with_the_scores_that_were_measured(cli):
 
 def test_offline_the_error_says_what_to_fetch(cli):
     told = cli("explain-and-classify", "--text", "hi", status=2).err
-    assert "Downloading FacebookAI/roberta-large (1.4 GB)" in told and "hf download facebook/bart-large-cnn" in told
+    assert "Downloading FacebookAI/roberta-large (1.4 GB)" in told and "hf download FacebookAI/roberta-large" in told
 
 
-def test_a_real_run_comes_before_the_starter_and_that_before_a_sample_run(cli, trained, as_starters):
+def test_runs_replace_the_starters_only_when_asked(cli, trained, as_starters):
     shutil.copytree(trained("sarcasm"), "runs/mine")
-    for task in ("humour", "emotion"):
+    for task in ("sarcasm", "emotion"):
         run = Run(Path(shutil.copytree(trained(task), f"runs/demo-{task}")))
-        run.write_record(run.record() | {"sample": True})
-    shutil.rmtree(as_starters / "emotion-en")
-    shutil.copytree(Path(starters.__file__).with_name("emotion-en"), as_starters / "emotion-en")  # its base isn't here
-    result = cli("explain-and-classify", "--text", "hi")
-    used = "explain-en for explanations, targets-en for targets, runs/mine for sarcasm, humour-en for humour"
-    assert f"Using {used}, runs/demo-emotion for emotion." in result.err and "Passing over a starter" in result.err
-    assert "targets" in json.loads(result.out)
-    assert "targets" not in json.loads(cli("explain-and-classify", "--text", "hi", "--targets", "none").out)
+        run.write_record(run.record() | {"sample": True, "finished": "2999"})
+    command = ["explain-and-classify", "--text", "hi"]
+    result = cli(*command)
+    assert set(json.loads(result.out)["models"].values()) <= set(NAMES) and "`--runs runs`" in result.err
+    used = json.loads(cli(*command, "--runs", "runs").out)["models"]
+    assert [used[task] for task in ("sarcasm", "humour", "emotion")] == ["runs/mine", "humour-en", "runs/demo-emotion"]
+    assert ss.analyse("hi", runs="runs")[0].models == used
+    assert "targets" in json.loads(result.out) and "targets" not in json.loads(cli(*command, "--targets", "none").out)
+    assert "holds no finished run" in cli(*command, "--runs", "nowhere", status=2).err
 
 
 def test_a_starter_is_tested_and_fine_tuned_by_name(cli, as_starters, dialogues):
     cli("test", "humour-en", "--data.root", dialogues)
     assert Path("runs/tests/humour-en/test-dialogues/metrics.json").is_file()
-    cli("fit", "affect", "--init", "humour-en", "--data.root", dialogues, "--trainer.max_steps", "1")
+    told = cli("fit", "affect", "--init", "humour-en", "--data.root", dialogues, "--trainer.max_steps", "1").out
+    assert "Use it: sarcasm predict runs/humour" in told
     assert Run(Path("runs/humour")).config()["init"] == "humour-en" and ss.load("runs/humour").module.task == "humour"

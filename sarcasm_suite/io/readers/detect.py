@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sarcasm_suite._utils.text_files import TextFile
-from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.errors import SarcasmError, argument, some
 from sarcasm_suite.io.readers import (
     json_files,
     msti,
@@ -46,7 +46,7 @@ def read_entries(source: Source) -> Iterator[Entry]:
         raise SarcasmError(f"{source.name} is an old or encrypted Excel file. Save it as plain xlsx or CSV.")
     file = TextFile(source.path, source.name, source.encoding)
     if file.encoding == "cp1252" and not source.encoding:
-        source.repairs["Files read as Windows-1252 (--encoding names another)"] += 1
+        source.repairs[f"Files read as Windows-1252 ({argument('encoding', None)} names another)"] += 1
     head = file.head()
     lines = [line for line in head.split("\n") if line.strip()][:20]
     suffix = source.path.suffix.lower()
@@ -80,15 +80,6 @@ def read_entries(source: Source) -> Iterator[Entry]:
 
 def is_media(path: Path) -> bool:
     return path.suffix[1:].lower() in _MEDIA_SUFFIXES.split() and path.is_file()
-
-
-def is_one_conversation(path: Path, encoding: str | None) -> bool:
-    """Whether a file is subtitles or a chat export, whose last turn is of no more interest than any other."""
-    try:
-        head = TextFile(path, str(path), encoding).head().lstrip() if path.is_file() else ""
-    except SarcasmError:  # it isn't text, which its reader will say or cope with
-        return False
-    return bool(subtitles.subtitle_format(head) or whatsapp.OPENING.match(head))
 
 
 def split_named(path: Path) -> str | None:

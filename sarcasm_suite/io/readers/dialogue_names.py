@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from sarcasm_suite.errors import argument
 from sarcasm_suite.io.readers.entry import Entry, Source
 from sarcasm_suite.records import names, values
 
@@ -39,7 +40,7 @@ def name_rows(source: Source, entries: Iterable[Entry], columns: set[str], key: 
     found = _with_seasons(_without_strays(found, source) if key else found)
     runs = Counter(name for name, _ in groupby(found))
     if apart := sum(number > 1 for number in runs.values()):
-        remedy = "if ids restart, --columns group=NAME names the column that tells them apart"
+        remedy = f"if ids restart, {argument('columns', 'group=NAME')} names the column that tells them apart"
         source.repairs[f"Dialogues gathered from rows that aren't next to each other ({remedy})"] += apart
     return found
 

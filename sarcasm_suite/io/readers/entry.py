@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from sarcasm_suite.datasets import CONTEXT_TURNS as CONTEXT_TURNS
 from sarcasm_suite.datasets import Entry as Entry
@@ -12,6 +12,15 @@ from sarcasm_suite.datasets import Layout
 from sarcasm_suite.records import Kind
 
 EARLY = 200  # entries that show what a file holds
+
+
+class GivenRow(NamedTuple):
+    """A table's row under the user's own names, before anything is made of it."""
+
+    where: str
+    cells: Mapping[str, object]
+    fault: str | None = None
+    note: str | None = None  # why it gets no answer, though nothing is wrong with it
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,8 @@ class Source:
     layout: Layout | None = None  # of the public data set that the file belongs to
     encoding: str | None = None
     follow_paths: bool = True  # whether a path in the file may be looked for
+    keep_rows: bool = False  # whether it is a model's input, each row of which is to come back with an answer
+    folder: Path | None = None  # where its paths start from, if not beside it
     column_names: dict[str, str] = field(default_factory=dict)  # what the file calls each field; its reader fills it in
 
     def quiet(self) -> Self:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sarcasm_suite.errors import SarcasmError, some
-from sarcasm_suite.io.readers import labelling_tools, paper_layouts
-from sarcasm_suite.io.readers.entry import EARLY, Entry, Source
+from sarcasm_suite.errors import SarcasmError, argument, some
+from sarcasm_suite.io.readers import labelling_tools, paper_layouts, results, user_tables
+from sarcasm_suite.io.readers.entry import EARLY, Entry, GivenRow, Source
 from sarcasm_suite.io.readers.text_column import refuse_names_as_transcripts
 from sarcasm_suite.io.readers.turn_rows import gather_turns
-from sarcasm_suite.records import names
+from sarcasm_suite.records import Fields, names, values
+from sarcasm_suite.records.rows import Table
 
 
 class Item(NamedTuple):
@@ -17,32 +18,83 @@ class Item(NamedTuple):
 
     where: str
     key: str
-    value: Any
+    value: object
 
 
-def read_items(source: Source, items: Callable[[], Iterable[Item]], is_table: bool = False) -> Iterator[Entry]:
-    """One record an item, or one turn an item where they have a dialogue id, or in a table a speaker."""
-    early = [item.value for item in islice(items(), EARLY) if isinstance(item.value, dict)]
+def read_items(source: Source, items: Callable[[], Iterable[Item]], table: Table | None = None) -> Iterator[Entry]:
+    """Read our own results as they say, a model's input row by row, and anything else as a data set.
+
+    Args:
+        source: The file, with what the user says of it.
+        items: Gives the items again at each call.
+        table: Given if the items are a table's rows. Rows with a speaker are then turns even without a dialogue id.
+    """
+    first = list(islice(items(), EARLY))
+    early = [item.value for item in first if isinstance(item.value, dict)]
+    if results.are_results(map(_given_row, first)):
+        return results.read_results(source, map(_given_row, items()), table or Table())
+    if source.keep_rows and early and not any(is_record(item, source, table is not None) for item in early):
+        _count_absent_keys(source, early)
+        return user_tables.read_rows(source, lambda: map(_given_row, items()), table or Table(), table is not None)
+    return _read_data_set(source, items, early, table)
+
+
+def is_record(item: Fields, source: Source, is_table: bool = False) -> bool:
+    """Tell whether an object is laid out as our records are, or as a data set that we know, and is no table's row."""
+    if "text" in source.columns:
+        return labelling_tools.is_label_studio(item)
+    if paper_layouts.is_published(item) or labelling_tools.is_label_studio(item) or results.are_first_results(item):
+        return True
+    if is_table:
+        return False
+    if "text" not in item:
+        return isinstance(item.get("turns"), list)
+    has_lists = any(isinstance(item.get(name), list) for name in ("turns", "targets", "boxes"))
+    return has_lists or isinstance(item.get("labels"), dict)
+
+
+def _given_row(item: Item) -> GivenRow:
+    if isinstance(item.value, dict):
+        return GivenRow(item.where, ({"id": item.key} if item.key else {}) | item.value)
+    fault = str(item.value) if isinstance(item.value, ValueError) else f"a row must be an object, not {item.value!r}"
+    return GivenRow(item.where, {}, fault)
+
+
+def _count_absent_keys(source: Source, early: list[Fields]) -> None:
+    for name in source.columns.values():
+        if early and not any(_has(item, name) for item in early):
+            asked = f"{name} that {argument('columns', None)} names"
+            source.repairs[f"Files without the key {asked} (the keys are {_keys(early)})"] += 1
+
+
+def _keys(early: list[Fields]) -> str:
+    return some(dict.fromkeys(path for item in early for path in names.paths(item)), 30)
+
+
+def _read_data_set(
+    source: Source, items: Callable[[], Iterable[Item]], early: list[Fields], table: Table | None
+) -> Iterator[Entry]:
+    """Yield one record an item, or gather items that are turns into dialogues."""
     tools = labelling_tools.tools_used(early)
 
     def entries(source: Source = source) -> Iterator[Entry]:
-        return _entries(source, items(), tools)
+        return _entries(source, items(), tools, is_table=table is not None)
 
     sound = [entry for entry in islice(entries(source.quiet()), EARLY) if not entry.fault]
     fields = list(dict.fromkeys(name for entry in sound for name in entry.fields))
-    keys = some(dict.fromkeys(path for item in early for path in _paths(item)), 30)
-    for name in source.columns.values():
-        if early and not any(_has(item, name) for item in early):
-            source.repairs[f"Files without the key {name} that --columns names (the keys are {keys})"] += 1
+    _count_absent_keys(source, early)
     if sound and source.needs_text and not names.TEXT_FIELDS.intersection(fields):
-        raise SarcasmError(f"{source.name} has no text. Its keys are: {keys}. Name one with --columns text=NAME.")
+        remedy = f"Name one with {argument('columns', 'text=NAME')}."
+        raise SarcasmError(f"{source.name} has no text. Its keys are: {_keys(early)}. {remedy}")
     refuse_names_as_transcripts(source, fields, sound)
-    return gather_turns(source, set(fields), entries, one_conversation=is_table and "speaker" in fields)
+    return gather_turns(source, set(fields), entries, one_conversation=table is not None and "speaker" in fields)
 
 
-def _entries(source: Source, items: Iterable[Item], tools: set[str]) -> Iterator[Entry]:
+def _entries(source: Source, items: Iterable[Item], tools: set[str], is_table: bool) -> Iterator[Entry]:
     for position, (where, key, item) in enumerate(items, 1):
         try:
+            if is_table:  # whose missing values are blank cells
+                item = {name: cell for name, cell in values.as_json(item).items() if cell is not None}
             if isinstance(item, ValueError):
                 raise item
             if isinstance(item, str):
@@ -60,13 +112,13 @@ def _entries(source: Source, items: Iterable[Item], tools: set[str]) -> Iterator
             yield Entry(where, {"id": key}, str(error))
 
 
-def renamed(item: dict[str, Any], columns: Mapping[str, str], theirs: dict[str, str]) -> dict[str, Any]:
+def renamed(item: Fields, columns: Mapping[str, str], theirs: dict[str, str]) -> Fields:
     """The item under our names. A key such as ``sarcasm`` that stands beside that very label only passes through.
 
     ``theirs`` gains the item's own name for each field.
     """
     paths = [name for name in columns.values() if names.squash(name) not in map(names.squash, item)]
-    item = item | {name: found[0] for name in paths if (found := _nested(item, name))}
+    item = item | {name: found[0] for name in paths if (found := names.nested(item, name))}
     labels = item["labels"] if isinstance(item.get("labels"), dict) else {}
     settled = {f"labels.{names.task_name(str(task))}" for task in labels} - columns.keys()
     fields = names.rename(item, columns)
@@ -74,24 +126,6 @@ def renamed(item: dict[str, Any], columns: Mapping[str, str], theirs: dict[str, 
     return {name if fields[name] in settled else fields[name]: value for name, value in item.items()}
 
 
-def _has(item: dict[str, Any], name: str) -> bool:
+def _has(item: Fields, name: str) -> bool:
     scopes = [item, item["data"]] if labelling_tools.is_label_studio(item) else [item]
-    return bool(_nested(item, name)) or any(names.squash(name) in map(names.squash, scope) for scope in scopes)
-
-
-def _nested(value: Any, path: str) -> list[Any]:
-    """What ``a.b.0`` leads to, as a list of one or none."""
-    for step in path.split("."):
-        inner = dict(enumerate(value)) if isinstance(value, list) else value if isinstance(value, dict) else {}
-        if not (found := [each for name, each in inner.items() if names.squash(str(name)) == names.squash(step)]):
-            return []
-        value = found[0]
-    return [value]
-
-
-def _paths(item: dict[str, Any], depth: int = 3) -> Iterator[str]:
-    for name, value in item.items():
-        if isinstance(value, dict) and value and depth:
-            yield from (f"{name}.{inner}" for inner in _paths(value, depth - 1))
-        else:
-            yield name
+    return bool(names.nested(item, name)) or any(names.squash(name) in map(names.squash, scope) for scope in scopes)

@@ -10,7 +10,7 @@ from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.io.readers import labelling_tools
 from sarcasm_suite.io.readers.entry import Entry, Source
 from sarcasm_suite.io.readers.items import Item, read_items
-from sarcasm_suite.records import names, values
+from sarcasm_suite.records import Fields, names, values
 
 _WRAPPERS = {"data", "records", "dialogues", "posts", "items", "predictions", "examples"}
 
@@ -39,7 +39,7 @@ def _document(source: Source, file: TextFile) -> Iterator[Item]:
         yield from (Item(f"{source.name}, record {number}", "", item) for number, item in enumerate(content, 1))
 
 
-def _unwrap(content: Any, source: Source) -> list[Any] | dict[str, Any]:
+def _unwrap(content: Any, source: Source) -> list[Any] | Fields:
     if isinstance(content, list):
         is_chat = content and all(isinstance(each, dict) and each.keys() == {"role", "content"} for each in content)
         return [content] if is_chat else content
@@ -48,7 +48,7 @@ def _unwrap(content: Any, source: Source) -> list[Any] | dict[str, Any]:
     if labelling_tools.is_coco(content):
         return labelling_tools.coco_posts(content)
     own = {names.field_for(name, source.columns) for name in content}
-    if own & {"id", *names.TEXT_FIELDS} or content.keys() & {"target_utterance", "annotations"}:
+    if own & {"id", *names.TEXT_FIELDS} or content.keys() & {"target_utterance", "annotations", "read_as"}:
         return [content]
     for name, inner in content.items():
         if name.lower() in _WRAPPERS and isinstance(inner, list | dict):

@@ -9,23 +9,23 @@ from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from sarcasm_suite.io.readers.entry import Source
-from sarcasm_suite.records import names
+from sarcasm_suite.records import Fields, names
 
 _FIELD_OF_TOOL = {"labels": "targets", "rectanglelabels": "boxes", "rectangle": "boxes"}
 _DOCCANO_KEYS = ("label", "labels", "entities")
 
 
-def is_label_studio(item: dict[str, Any]) -> bool:
+def is_label_studio(item: Fields) -> bool:
     return isinstance(item.get("data"), dict) and isinstance(item.get("annotations"), list)
 
 
-def tools_used(items: Iterable[dict[str, Any]]) -> set[str]:
+def tools_used(items: Iterable[Fields]) -> set[str]:
     """Whether a Label Studio project marks ``targets`` and ``boxes``. If so, a task with none is annotated as none."""
     results = (result for item in items if is_label_studio(item) for result in _results(item) or ())
     return {_FIELD_OF_TOOL[kind] for result in results if (kind := str(result.get("type"))) in _FIELD_OF_TOOL}
 
 
-def translate(item: dict[str, Any], source: Source, tools: set[str]) -> dict[str, Any]:
+def translate(item: Fields, source: Source, tools: set[str]) -> Fields:
     """The item with a tool's annotations in our fields. Any other item comes back as it is."""
     try:
         return _label_studio(item, source, tools) if is_label_studio(item) else _doccano(item, source)
@@ -33,14 +33,14 @@ def translate(item: dict[str, Any], source: Source, tools: set[str]) -> dict[str
         raise ValueError(f"an annotation is incomplete ({type(error).__name__}: {error})") from None
 
 
-def is_coco(content: dict[str, Any]) -> bool:
+def is_coco(content: Fields) -> bool:
     return all(isinstance(content.get(name), list) for name in ("images", "annotations"))
 
 
-def coco_posts(content: dict[str, Any]) -> list[Any]:
+def coco_posts(content: Fields) -> list[Any]:
     """One post a picture. Its text is the picture's ``text`` or ``caption``, or its caption annotations."""
     try:
-        notes: dict[Any, list[dict[str, Any]]] = {picture["id"]: [] for picture in content["images"]}
+        notes: dict[Any, list[Fields]] = {picture["id"]: [] for picture in content["images"]}
         for note in content["annotations"]:
             notes[note["image_id"]].append(note)
         posts = []
@@ -56,13 +56,13 @@ def coco_posts(content: dict[str, Any]) -> list[Any]:
     return posts
 
 
-def _doccano(item: dict[str, Any], source: Source) -> dict[str, Any]:
+def _doccano(item: Fields, source: Source) -> Fields:
     key = next((key for key in _DOCCANO_KEYS if isinstance(item.get(key), list)), None)
     if key is None or not item.keys() & {"text", "data"}:
         return item
     marks, rest = item[key], {name: value for name, value in item.items() if name != key}
     if all(isinstance(mark, list) and len(mark) == 3 for mark in marks):
-        found: dict[str, Any] = {"targets": [{"start": start, "end": end, "label": name} for start, end, name in marks]}
+        found: Fields = {"targets": [{"start": start, "end": end, "label": name} for start, end, name in marks]}
     elif all(isinstance(mark, dict) and "start_offset" in mark for mark in marks):
         found = {"targets": [{"start": m["start_offset"], "end": m["end_offset"], "label": m["label"]} for m in marks]}
     elif key != "entities" and len(marks) == 1 and isinstance(marks[0], str):
@@ -77,14 +77,14 @@ def _doccano(item: dict[str, Any], source: Source) -> dict[str, Any]:
     return rest | found
 
 
-def _results(task: dict[str, Any]) -> list[dict[str, Any]] | None:
+def _results(task: Fields) -> list[Fields] | None:
     """Those of the last annotation that wasn't skipped."""
     done = [each for each in task["annotations"] if isinstance(each, dict) and not each.get("was_cancelled")]
     results = done[-1].get("result") if done else None
     return [each for each in results if isinstance(each, dict)] if isinstance(results, list) else None
 
 
-def _label_studio(task: dict[str, Any], source: Source, tools: set[str]) -> dict[str, Any]:
+def _label_studio(task: Fields, source: Source, tools: set[str]) -> Fields:
     fields = {"id": task.get("id")} | task["data"]
     for name, value in fields.items():
         if names.field_for(name, source.columns) in ("image", "audio", "video") and isinstance(value, str):
@@ -109,7 +109,7 @@ def _label_studio(task: dict[str, Any], source: Source, tools: set[str]) -> dict
     return fields
 
 
-def _corners(box: dict[str, Any], width: float, height: float) -> list[float]:
+def _corners(box: Fields, width: float, height: float) -> list[float]:
     """Label Studio gives per cent, and turns a box about its top left corner. This is the upright box around it."""
     origin, turn = complex(box["x"] * width, box["y"] * height), cmath.rect(1, math.radians(box.get("rotation") or 0))
     points = [

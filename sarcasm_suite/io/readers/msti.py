@@ -5,12 +5,11 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from sarcasm_suite._utils.text_files import TextFile, open_archive
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io.readers.entry import Entry, Source
-from sarcasm_suite.records import values
+from sarcasm_suite.records import Fields, values
 
 TEXT_FOLDER, BOX_FOLDER, PICTURE_FOLDER = "Textual target labels", "Visual target labels", "images"
 HEADER = re.compile(r"\s*IMGID\s*:\s*(\S+)\s*", re.IGNORECASE)
@@ -25,7 +24,7 @@ def read_msti(source: Source, file: TextFile) -> Iterator[Entry]:
     box_files = _box_files(root)
     pictures = {p.stem: p for p in sorted((root / PICTURE_FOLDER).glob("*")) if p.suffix.lower() in _PICTURE_SUFFIXES}
     for start, name, lines in _tweets(file):
-        fields: dict[str, Any] = {"id": name}
+        fields: Fields = {"id": name}
         where = source.line(start)
         try:
             tagged = []

@@ -1,10 +1,9 @@
 """The published JSON layouts of WITS, MUStARD and MaSaC."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from sarcasm_suite.io.readers.entry import CONTEXT_TURNS, Source
-from sarcasm_suite.records import values
+from sarcasm_suite.records import Fields, values
 
 _WITS_NAMES = {
     "code_mixed_explanation": "explanation",
@@ -15,7 +14,12 @@ _WITS_NAMES = {
 }
 
 
-def translate(item: dict[str, Any], key: str, source: Source) -> list[dict[str, Any]] | None:
+def is_published(item: Fields) -> bool:
+    signs = ({"target_utterance"}, {"utterance", "context_speakers"}, {"utterances", "speakers"})
+    return any(keys <= item.keys() for keys in signs)
+
+
+def translate(item: Fields, key: str, source: Source) -> list[Fields] | None:
     """The records that an object holds, or None if it is in none of the published layouts."""
     if "target_utterance" in item:
         return [_wits(dict(item), key, source)]
@@ -26,14 +30,14 @@ def translate(item: dict[str, Any], key: str, source: Source) -> list[dict[str, 
     return None
 
 
-def _wits(item: dict[str, Any], key: str, source: Source) -> dict[str, Any]:
+def _wits(item: Fields, key: str, source: Source) -> Fields:
     turns = _paired(item, "context_speakers", "context_utterances")
     turns.append({"speaker": item.pop("target_speaker", ""), "text": item.pop("target_utterance")})
     fields = {_WITS_NAMES.get(name, name): value for name, value in item.items()}
     return {"id": _numbered(key, source), "turns": turns, **fields}  # WITS numbers each split from 1
 
 
-def _mustard(item: dict[str, Any], key: str, source: Source) -> dict[str, Any]:
+def _mustard(item: Fields, key: str, source: Source) -> Fields:
     turns = _paired(item, "context_speakers", "context")
     turns.append({"speaker": item.pop("speaker", ""), "text": item.pop("utterance")})
     fields = {"id": key, "turns": turns, "labels.sarcasm": item.pop("sarcasm", None), "group": item.pop("show", None)}
@@ -43,7 +47,7 @@ def _mustard(item: dict[str, Any], key: str, source: Source) -> dict[str, Any]:
     return fields | item
 
 
-def _masac(item: dict[str, Any], key: str, source: Source) -> Iterator[dict[str, Any]]:
+def _masac(item: Fields, key: str, source: Source) -> Iterator[Fields]:
     turns = _paired(item, "speakers", "utterances")
     turns = [turn | {"speaker": ""} if values.is_blank(turn["speaker"]) else turn for turn in turns]  # one is NaN
     if "emotions" not in item and isinstance(item.get("labels"), list):  # the test split's name for them
@@ -68,7 +72,7 @@ def _numbered(key: str, source: Source) -> str:
     return f"{source.split}-{key}" if source.split else key
 
 
-def _paired(item: dict[str, Any], speakers_key: str, texts_key: str) -> list[dict[str, Any]]:
+def _paired(item: Fields, speakers_key: str, texts_key: str) -> list[Fields]:
     speakers, texts = item.pop(speakers_key, None) or [], item.pop(texts_key, None) or []
     if not (isinstance(speakers, list) and isinstance(texts, list) and len(speakers) == len(texts)):
         raise ValueError(f"{speakers_key} and {texts_key} must be lists of one length")

@@ -22,7 +22,7 @@ def data_set_of(path: Path) -> DataSet | None:
 
 
 def read_public(source: Source, layout: Layout) -> Iterator[Entry]:
-    for where, fields, fault in layout.read(TextFile(source.path, source.name, source.encoding), source.split):
-        if (layout.kind, source.kind) == ("posts", "dialogues") and not fault:  # not to be parsed as a transcript
-            fields["turns"] = [{"speaker": "", "text": fields.pop("text")}]
-        yield Entry(where, fields, fault)
+    for entry in layout.read(TextFile(source.path, source.name, source.encoding), source.split):
+        if (layout.kind, source.kind) == ("posts", "dialogues") and not entry.fault:  # not to be parsed as a transcript
+            entry.fields["turns"] = [{"speaker": "", "text": entry.fields.pop("text")}]
+        yield entry

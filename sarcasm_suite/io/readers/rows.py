@@ -1,63 +1,125 @@
-"""A table's rows as entries."""
+"""The rows of a CSV file or a workbook, as entries."""
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from sarcasm_suite.io.readers.entry import Entry, Source
-from sarcasm_suite.io.readers.tables import Formula, Table
+from sarcasm_suite.errors import SarcasmError, argument, some
+from sarcasm_suite.io.formulas import unescaped
+from sarcasm_suite.io.readers import results, user_tables
+from sarcasm_suite.io.readers.entry import EARLY, Entry, GivenRow, Source
+from sarcasm_suite.io.readers.tables import Formula, Sheet, TypedCell
 from sarcasm_suite.io.readers.text_column import no_text_column, refuse_names_as_transcripts
 from sarcasm_suite.io.readers.turn_rows import gather_turns
-from sarcasm_suite.records.names import is_ours, squash
+from sarcasm_suite.records import names
+from sarcasm_suite.records.rows import Table
 from sarcasm_suite.records.schema import is_dialogue_id
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum)\s*:?\s*", re.IGNORECASE)
 _FIGURE = re.compile(r"[\d\s.,%-]+|=.*")
 
 
-def read_table(source: Source, table: Table) -> Iterator[Entry]:
-    """One record a row, or one turn a row."""
-    columns = set(table.header)
-    if not columns & {"text", "turns"} and (known := _about_turns(source, table)):
-        raise no_text_column(source, table.header, known)
-    refuse_names_as_transcripts(source, table.header, _entries(source.quiet(), table))
-    return gather_turns(source, columns, lambda source: _entries(source, table), one_conversation="speaker" in columns)
+def read_table(source: Source, sheet: Sheet) -> Iterator[Entry]:
+    """Read our own results as they say, a model's input row by row, and anything else as a data set."""
+    given = [name.strip() for name in sheet.header]
+    if twice := {name for name in given if name and given.count(name) > 1}:
+        raise SarcasmError(f"{source.line(sheet.header_line)}: the column {some(twice)} stands twice. Rename one.")
+    table = Table(has_types=sheet.is_workbook)
+    if "read_as" in given and results.are_results(islice(_given_rows(source, sheet), EARLY)):
+        return results.read_results(source, _given_rows(source, sheet, is_ours=True), table)
+    if source.keep_rows and not results.are_first_results(given):
+        if absent := [name for name in source.columns.values() if names.squash(name) not in map(names.squash, given)]:
+            raise _absent(source, sheet, absent)
+        return user_tables.read_rows(source, lambda: _given_rows(source, sheet), table, speakers_converse=True)
+    return _read_data_set(source, sheet)
 
 
-def _about_turns(source: Source, table: Table) -> str | None:
-    """What shows that the rows are turns, in words."""
-    if "speaker" in table.header:
-        return "speakers"
-    first = next(_entries(source.quiet(), table), None)
-    return "a dialogue's id" if first and is_dialogue_id(first.fields.get("dialogue", "")) else None
+def _given_rows(source: Source, sheet: Sheet, is_ours: bool = False) -> Iterator[GivenRow]:
+    """Yield each row with its own names, values and types."""
+
+    def value(cell: str) -> object:
+        if sheet.is_workbook:
+            return cell.value if isinstance(cell, TypedCell) else cell or None
+        return unescaped(cell, only_ours=True) if is_ours else cell
+
+    header = _names_of_filled_columns(sheet)
+    header = {index: str(value(name) or "") for index, name in header.items()}
+    for number, cells, is_total in _with_total_marked(sheet):
+        row = {name: value(cells[index] if index < len(cells) else "") for index, name in header.items()}
+        note = "This is a row of totals." if is_total else None
+        yield GivenRow(source.line(number), row, _wrong_width(sheet, cells), note)
 
 
-def _entries(source: Source, table: Table) -> Iterator[Entry]:
-    named = [index for index, name in enumerate(table.header) if name]
-    tasks = set(map(squash, source.tasks))
-    used = {index for index in named if is_ours(table.header[index]) or squash(table.header[index]) in tasks}
-    for number, cells in _without_total(source, table):
-        fields = {table.header[index]: cells[index] if index < len(cells) else "" for index in named}
-        fields |= {f"column {i + 1}": cell for i, cell in enumerate(cells[: named[-1]]) if cell and i not in named}
-        counts, fault = f"it has {len(cells)} cells, and the header names {named[-1] + 1}", None
-        if any(cell.strip() for cell in cells[named[-1] + 1 :]):
-            fault = f"{counts}; quote text that holds the separator"
-        elif len(cells) <= named[-1]:
-            fault = f"{counts}; a separator may be missing"
-        elif formulas := [table.header[index] for index in used if isinstance(cells[index], Formula)]:
+def _names_of_filled_columns(sheet: Sheet) -> dict[int, str]:
+    """Name each column by its place. Of those without a name, the first stays so and the empty ones are left out."""
+    header = {index: name for index, name in enumerate(sheet.header) if name.strip()}
+    filled = {index for _, cells in sheet.rows() for index, cell in enumerate(cells) if cell and index not in header}
+    header |= {index: f"column {index + 1}" if index else "" for index in filled}
+    return dict(sorted(header.items()))
+
+
+def _wrong_width(sheet: Sheet, cells: list[str]) -> str | None:
+    width = max(index for index, name in enumerate(sheet.header, 1) if name.strip())
+    counts = f"it has {len(cells)} cells, and the header names {width}"
+    if not sheet.is_workbook and any(cell.strip() for cell in cells[width:]):
+        return f"{counts}; quote text that holds the separator"
+    return f"{counts}; a separator may be missing" if len(cells) < width else None
+
+
+def _absent(source: Source, sheet: Sheet, absent: list[str]) -> SarcasmError:
+    asked = f"{argument('columns', None)} names {some(absent)}"
+    return SarcasmError(f"{source.line(sheet.header_line)}: {asked}, but the columns are {some(sheet.header)}.")
+
+
+def _read_data_set(source: Source, sheet: Sheet) -> Iterator[Entry]:
+    """Yield one record a row, or gather one turn a row into dialogues."""
+    given = [unescaped(name).strip() for name in sheet.header]
+    try:
+        fields = names.rename(given, source.columns)
+    except SarcasmError as error:
+        raise SarcasmError(f"{source.line(sheet.header_line)}: {error}") from None
+    if absent := [name for field, name in source.columns.items() if field not in fields.values()]:
+        raise _absent(source, sheet, absent)
+    source.column_names.update({field: name for name, field in fields.items() if names.is_ours(field)})
+    header = [fields[name] for name in given]
+
+    def entries(source: Source) -> Iterator[Entry]:
+        return _entries(source, sheet, header)
+
+    if not {"text", "turns"}.intersection(header):
+        first = next(entries(source.quiet()), None)
+        if "speaker" in header:
+            raise no_text_column(source, header, "speakers")
+        if first and is_dialogue_id(first.fields.get("dialogue", "")):
+            raise no_text_column(source, header, "a dialogue's id")
+    refuse_names_as_transcripts(source, header, entries(source.quiet()))
+    return gather_turns(source, set(header), entries, one_conversation="speaker" in header)
+
+
+def _entries(source: Source, sheet: Sheet, header: list[str]) -> Iterator[Entry]:
+    tasks = set(map(names.squash, source.tasks))
+    used = [name for name in header if names.is_ours(name) or names.squash(name) in tasks]
+    for number, cells, is_total in _with_total_marked(sheet):
+        if is_total:
+            source.repairs["Rows of totals, which are no records"] += 1
+            continue
+        row = dict(enumerate(cells))
+        fields = {name: row.get(index, "") for index, name in enumerate(header) if name}
+        fields |= {f"column {at + 1}": row[at] for at, name in enumerate(header) if not name and row.get(at)}
+        fault = _wrong_width(sheet, cells)
+        if formulas := [name for name in used if isinstance(fields[name], Formula)]:
             fault = f"its {formulas[0]} is a formula with no stored value; open the file in a spreadsheet and save it"
-        yield Entry(source.line(number), fields, fault)
+        as_text = str if sheet.is_workbook else unescaped
+        yield Entry(source.line(number), {name: as_text(cell) for name, cell in fields.items()}, fault)
 
 
-def _without_total(source: Source, table: Table) -> Iterator[tuple[int, list[str]]]:
-    """The rows, but for a last one that says Total and otherwise has only figures."""
-    rows = table.rows()
+def _with_total_marked(sheet: Sheet) -> Iterator[tuple[int, list[str], bool]]:
+    """Yield the rows, and whether each is a last one that says Total and otherwise has only figures."""
+    rows = sheet.rows()
     if (last := next(rows, None)) is None:
         return
     for row in rows:
-        yield last
+        yield *last, False
         last = row
     first, *others = filter(str.strip, last[1])
-    if _TOTAL.fullmatch(first) and others and all(map(_FIGURE.fullmatch, others)):
-        source.repairs["Rows of totals, which are no records"] += 1
-    else:
-        yield last
+    yield *last, bool(_TOTAL.fullmatch(first) and others and all(map(_FIGURE.fullmatch, others)))

@@ -4,12 +4,16 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io.readers.entry import Entry, Source
+from sarcasm_suite.records import Fields
 from sarcasm_suite.records.turns import split_speaker
+
+if TYPE_CHECKING:
+    from pysubs2 import SSAEvent
 
 SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 
@@ -48,10 +52,10 @@ def read_subtitles(source: Source, file: TextFile, format_name: str) -> Iterator
     if format_name == "vtt":  # pysubs2 takes the notes and names between cues for more of the cue above
         for event in events:
             event.text = event.text.split(r"\N\N")[0]
-    yield Entry(source.name, {"turns": timed_turns(events, source)})
+    yield Entry(source.name, {"turns": timed_turns(events, source)}, is_conversation=True)
 
 
-def timed_turns(events: Iterable[Any], source: Source) -> list[dict[str, Any]]:
+def timed_turns(events: Iterable["SSAEvent"], source: Source) -> list[Fields]:
     """pysubs2 events as turns: a cue with two speakers is two, and a sentence that runs over several cues is one."""
     turns: list[_Cue] = []
     for event in sorted(
@@ -68,7 +72,7 @@ def timed_turns(events: Iterable[Any], source: Source) -> list[dict[str, Any]]:
     return list(map(asdict, turns))
 
 
-def _parts(event: Any) -> list[tuple[_Cue, bool]]:
+def _parts(event: "SSAEvent") -> list[tuple[_Cue, bool]]:
     """What each speaker of an event says, and whether a dash marks it as a new turn."""
     parts: list[tuple[_Cue, bool]] = []
     for line in event.plaintext.replace("<v", "\n<v").split("\n"):

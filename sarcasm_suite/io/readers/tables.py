@@ -1,17 +1,14 @@
 """A header and rows of text cells, and finding them in CSV and TSV."""
 
 import csv
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from sarcasm_suite._utils.text_files import TextFile
-from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.errors import SarcasmError, argument, some
 from sarcasm_suite.io.readers.entry import Source
 from sarcasm_suite.records import names
-
-FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")  # cells that we write to CSV with an apostrophe in front
 
 _SEPARATORS = ",\t;|"
 TITLE_ROWS = 20
@@ -22,15 +19,23 @@ class Formula(str):
     """A workbook's cell that holds a formula and no value for it."""
 
 
+class TypedCell(str):
+    """A workbook's cell as text, which remembers the number, date or truth value that it was."""
+
+    value: object
+
+
 @dataclass(frozen=True)
-class Table:
-    """``header`` has our field names where we know them. ``rows`` can be called again to read again."""
+class Sheet:
+    """A header and its rows, as they stand in the file. ``rows`` can be called again to read again."""
 
     header: list[str]
+    header_line: int
     rows: Callable[[], Iterator[_Row]]
+    is_workbook: bool
 
 
-def open_delimited(source: Source, file: TextFile, says_table: bool) -> Table | None:
+def open_delimited(source: Source, file: TextFile, says_table: bool) -> Sheet | None:
     """The table in a text file, or None if no early line is a header. The header decides the separator."""
     lines = file.head().split("\n")[:TITLE_ROWS]
     readings = [
@@ -48,18 +53,15 @@ def open_delimited(source: Source, file: TextFile, says_table: bool) -> Table | 
         return None  # a line of prose that happens to hold a word such as "post"
     quoting = csv.QUOTE_MINIMAL if separator != "\t" or _quotes_are_markup(file, top) else csv.QUOTE_NONE
 
-    def rows() -> Iterator[_Row]:
-        for number, cells in file.csv_rows(separator, top, quoting=quoting, skipinitialspace=True):
-            yield number, [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
-
-    return table_of(rows, source)
+    is_padded = f"{separator} " in lines[top]  # as in "id, text"; elsewhere a cell's leading space is its own
+    return sheet_of(lambda: file.csv_rows(separator, top, quoting=quoting, skipinitialspace=is_padded))
 
 
 def no_header(source: Source, first_row: Iterable[str]) -> SarcasmError:
     needed = "text" if source.needs_text else "id"
     return SarcasmError(
         f"{source.name} has no {needed} column. Its first row is: {some(cell[:40] for cell in first_row)}. "
-        f"Add a header row, or name the column with --columns {needed}=NAME."
+        f"Add a header row, or name the column with {argument('columns', f'{needed}=NAME')}."
     )
 
 
@@ -76,29 +78,23 @@ def find_header(rows: list[list[str]], source: Source) -> int | None:
 def _header_strength(cells: list[str], source: Source) -> int:
     """How many fields a row names, or 0 if it lacks the one that is needed."""
     fields = {names.field_for(cell, source.columns) for cell in cells if len(cell) < 80} - {None}
+    if "read_as" in cells and "reviewed" in cells:  # our results, whose rows name their own text column
+        return len(cells)
     return len(fields) if fields & (names.TEXT_FIELDS if source.needs_text else {"id"}) else 0
 
 
-def table_of(rows: Callable[[], Iterator[_Row]], source: Source) -> Table:
-    number, cells = next(rows())
-    given = [cell.strip() for cell in cells]
-    try:
-        if twice := {name for name in given if name and given.count(name) > 1}:
-            raise SarcasmError(f"the column {some(twice)} stands twice. Rename one.")
-        matched = names.rename(given, source.columns)
-        if absent := [name for field, name in source.columns.items() if field not in matched.values()]:
-            raise SarcasmError(f"--columns names {some(absent)}, but the columns are {some(given)}.")
-    except SarcasmError as error:
-        raise SarcasmError(f"{source.line(number)}: {error}") from None
-    source.column_names.update({field: name for name, field in matched.items() if names.is_ours(field)})
+def sheet_of(rows: Callable[[], Iterator[_Row]], is_workbook: bool = False) -> Sheet:
+    """Take the first row as the header. Empty rows and repeats of the header, as in joined files, are no rows."""
+    header_line, header = next(rows())
+    names = [cell.strip() for cell in header]
 
     def body() -> Iterator[_Row]:
         for line, row in islice(rows(), 1, None):
             stripped = [cell.strip() for cell in row]
-            if any(stripped) and (stripped != given or len(given) == 1):  # joined files repeat their header
+            if any(stripped) and (stripped != names or len(names) == 1):
                 yield line, row
 
-    return Table([matched[name] for name in given], body)
+    return Sheet(list(map(str, header)), header_line, body, is_workbook)
 
 
 def _quotes_are_markup(file: TextFile, skip: int) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.errors import SarcasmError, argument, some
 from sarcasm_suite.io.readers.entry import Entry, Source
 from sarcasm_suite.records.names import is_ours
 from sarcasm_suite.records.turns import split_speaker
@@ -16,7 +16,7 @@ _WORDS_IN_A_NAME = 4
 def no_text_column(source: Source, columns: Iterable[str], known: str) -> SarcasmError:
     unused = some(name for name in columns if name and not is_ours(name)) or "none"
     return SarcasmError(
-        f"{source.name} has {known} but no text column. Name it with --columns text=NAME. "
+        f"{source.name} has {known} but no text column. Name it with {argument('columns', 'text=NAME')}. "
         f"Columns that weren't recognised: {unused}."
     )
 

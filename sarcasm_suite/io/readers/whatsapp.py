@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.io.readers.entry import Entry, Source
@@ -17,7 +16,7 @@ _EDITED = re.compile(r"\s*\u200e?<This message was edited>$")
 
 def read_whatsapp(source: Source, file: TextFile) -> Iterator[Entry]:
     """One dialogue, whose turns keep their ``time`` as it was written."""
-    turns: list[dict[str, Any]] = []
+    turns: list[dict[str, str]] = []
     for time, message in _messages(file):
         said = _SAID.fullmatch(message.strip())
         if said and not _NO_WORDS.fullmatch(said[2]):
@@ -25,7 +24,7 @@ def read_whatsapp(source: Source, file: TextFile) -> Iterator[Entry]:
             turns.append({"speaker": speaker, "text": _EDITED.sub("", said[2]), "time": time})
         else:
             source.repairs["WhatsApp system lines and attachments, which are no turns"] += 1
-    yield Entry(source.name, {"turns": turns})
+    yield Entry(source.name, {"turns": turns}, is_conversation=True)
 
 
 def _messages(file: TextFile) -> Iterator[tuple[str, str]]:

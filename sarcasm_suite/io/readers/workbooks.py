@@ -14,7 +14,7 @@ from sarcasm_suite.io.readers import tables
 from sarcasm_suite.io.readers.entry import Source
 
 
-def open_workbook(source: Source) -> tables.Table:
+def open_workbook(source: Source) -> tables.Sheet:
     """The one sheet that has a header."""
     import openpyxl
 
@@ -32,7 +32,7 @@ def open_workbook(source: Source) -> tables.Table:
     if not tops:
         raise tables.no_header(source, next((row for rows in early.values() for row in rows), []))
     title, top = tops.popitem()
-    return tables.table_of(lambda: iter(sheets[title][top:]), source)
+    return tables.sheet_of(lambda: iter(sheets[title][top:]), is_workbook=True)
 
 
 def _rows(sheet: Any) -> list[tuple[int, list[str]]]:
@@ -69,11 +69,12 @@ def _parser(sheet: Any) -> Any:
     )
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     if isinstance(value, tables.Formula):
         return value
-    if isinstance(value, datetime.timedelta):
-        value = value.total_seconds()
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else re.sub("\r\n?|_x000D_\n?", "\n", str(value))
+    if isinstance(value, str | None):
+        return re.sub("\r\n?|_x000D_\n?", "\n", value or "")
+    shown = value.total_seconds() if isinstance(value, datetime.timedelta) else value
+    cell = tables.TypedCell(int(shown) if isinstance(shown, float) and shown.is_integer() else shown)
+    cell.value = value
+    return cell

@@ -3,16 +3,15 @@
 import html
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.records.problems import Broken
+from sarcasm_suite.records import Record, as_dialogue
 from sarcasm_suite.records.wording import explanation_of, label_text
 
 SUFFIXES = (".srt", ".vtt")
 
 
-def subtitle_lines(records: Iterable[Any], suffix: str) -> Iterator[str]:
+def subtitle_lines(records: Iterable[Record], suffix: str) -> Iterator[str]:
     from pysubs2.formats.subrip import SubripFormat
 
     is_vtt = suffix == ".vtt"
@@ -25,15 +24,17 @@ def subtitle_lines(records: Iterable[Any], suffix: str) -> Iterator[str]:
         yield f"{number}\n{times.replace(',', '.') if is_vtt else times}\n{text}\n\n"
 
 
-def _cues(record: Any) -> Iterator[tuple[float, float, list[str]]]:
-    if isinstance(record, Broken):
+def _cues(record: Record) -> Iterator[tuple[float, float, list[str]]]:
+    if record.error is not None:
         return
-    turns = getattr(record, "turns", [])
+    record = as_dialogue(record)
+    turns = record.turns
     labels = [text for text in label_text(record) if ": no (" not in text and ": neutral (" not in text]
     notes = [f"[{', '.join(labels)}]" if labels else "", f"→ {said}" if (said := explanation_of(record)) else ""]
-    if turns and record.start is not None and record.end is not None:
+    if record.start is not None and record.end is not None:
         yield record.start, record.end, [str(turns[-1]), *notes]
-    elif turns and all(turn.start is not None and turn.end is not None for turn in turns):
-        yield from ((turn.start, turn.end, [str(turn), *(notes if turn is turns[-1] else ())]) for turn in turns)
+    elif all(turn.start is not None and turn.end is not None for turn in turns):
+        for turn in turns:
+            yield turn.start or 0, turn.end or 0, [str(turn), *(notes if turn is turns[-1] else ())]
     else:
         raise SarcasmError(f"Subtitles need a start and an end, and record {record.id} has none. Write .csv or .jsonl.")

@@ -1,0 +1,1 @@
+"""One writer a format. Those of tables take a ``Sheet``."""

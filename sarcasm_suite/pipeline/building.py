@@ -1,0 +1,139 @@
+"""The one function that builds the pipeline, for the command, Python, HTTP and the page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Final, TypeAlias
+
+from sarcasm_suite._utils.files import AnyPath
+from sarcasm_suite._utils.notices import log
+from sarcasm_suite.core import Explainer
+from sarcasm_suite.errors import SarcasmError, argument
+from sarcasm_suite.pipeline.explain_and_classify import Explain, ExplainAndClassify, check_choices
+from sarcasm_suite.pipeline.loading import EXPLAINERS, Loading, load
+from sarcasm_suite.pipeline.turns import Turns
+from sarcasm_suite.starters import STARTERS
+from sarcasm_suite.storage.runs import newest_runs
+from sarcasm_suite.storage.sources import is_name
+
+DEFAULT: Final = "default"  # stands for the starter or, with ``runs``, for the newest run
+
+Model: TypeAlias = AnyPath | Explainer  # what ``ss.load`` takes or returns
+
+_EXPLAINER, _FINDER = "moses", "msti"  # the tasks of those models' runs; any other task is a classifier's
+_KINDS = {_EXPLAINER: EXPLAINERS, _FINDER: ("msti",)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """What the user asks of the pipeline. ``ss.analyse`` describes each choice."""
+
+    explainer: Model | None = DEFAULT
+    classifiers: Sequence[Model] = DEFAULT
+    targets: Model | None = DEFAULT
+    runs: AnyPath | None = None
+    explain: Explain | None = None
+    threshold: float | None = None
+    turns: Turns | None = None
+    speaker: str | None = None
+    only_sarcastic: bool = False
+
+    def __post_init__(self) -> None:
+        check_choices(self.turns, self.explain or "sarcastic", self.threshold)
+        if self.classifiers != DEFAULT and not isinstance(self.classifiers, list | tuple):
+            raise SarcasmError('classifiers is a list, such as ["sarcasm-en"].')
+        if self.runs is not None and DEFAULT not in (self.explainer, self.classifiers, self.targets):
+            raise SarcasmError(f"{argument('runs', None)} has nothing to choose, since the models are named.")
+        if self.explain and self.explainer is None:
+            raise SarcasmError(f"{argument('explain', None)} needs an explainer: {argument('explainer', 'RUN')}.")
+
+
+def build_pipeline(choices: Choices, loading: Loading, keep_loaded: bool = False) -> ExplainAndClassify:
+    """Load the chosen models and join them. The working folder plays no part in the choice.
+
+    Args:
+        choices: The models, and what they are to look at.
+        loading: Options for ``ss.load``. Each goes to the models that it suits.
+        keep_loaded: Keep the starters in memory for the next call.
+
+    Raises:
+        SarcasmError: A model can't be loaded, or an option suits none of them.
+    """
+    defaults = default_models(choices.runs)
+    explainer = defaults[_EXPLAINER] if choices.explainer == DEFAULT else choices.explainer
+    finder = defaults[_FINDER] if choices.targets == DEFAULT else choices.targets
+    classifiers = choices.classifiers
+    if classifiers == DEFAULT:
+        classifiers = [model for task, model in defaults.items() if task not in _KINDS]
+    _refuse_unused(loading, has_explainer=explainer is not None, has_encoder=bool(classifiers or finder))
+
+    def opened(model: Model | None, task: str) -> Any:
+        if model is None or isinstance(model, Explainer):
+            return model
+        kinds, options = _KINDS.get(task, ("affect",)), _options_for(task, loading)
+        if keep_loaded and is_name(model):  # a run's files may change, and a starter's can't
+            return _kept(str(model), kinds, tuple(options.items()))
+        return load(model, kinds=kinds, **options)
+
+    pipeline = ExplainAndClassify(
+        classifiers=[opened(classifier, "classifier") for classifier in classifiers],
+        explainer=opened(explainer, _EXPLAINER),
+        targets=opened(finder, _FINDER),
+        turns=choices.turns,
+        speaker=choices.speaker,
+        explain=choices.explain or "sarcastic",
+        threshold=choices.threshold,
+        only_sarcastic=choices.only_sarcastic,
+    )
+    log.info(f"Using {', '.join(f'{name} for {job}' for job, name in pipeline.models.items())}.")
+    return pipeline
+
+
+def default_models(runs: AnyPath | None) -> dict[str, AnyPath]:
+    """Return the starter for each task or, where the folder ``runs`` has one, its newest run.
+
+    A run on real data comes before one on the sample.
+    """
+    models: dict[str, AnyPath] = dict(STARTERS)
+    if runs is None:
+        return models
+    folder = Path(runs).expanduser()
+    found = newest_runs(folder, sample=True) | newest_runs(folder, sample=False)
+    if not found:
+        raise SarcasmError(f"{folder} holds no finished run. {argument('runs', None)} takes a folder of runs.")
+    return models | {task: run.folder for task, run in found.items()}
+
+
+def _options_for(task: str, loading: Loading) -> Loading:
+    """Leave out the options that only the other kind of model has."""
+    options = loading.copy()
+    if task == _EXPLAINER:
+        if options.get("engine") == "onnx":
+            del options["engine"]
+        return options
+    options.pop("decoding", None)
+    if options.get("engine") == "ctranslate2":
+        del options["engine"]
+    if options.get("precision") == "int8":
+        del options["precision"]
+    return options
+
+
+def _refuse_unused(loading: Loading, has_explainer: bool, has_encoder: bool) -> None:
+    remedy = f"Name one with {argument('explainer', 'RUN')}."
+    if loading.get("decoding") and not has_explainer:
+        raise SarcasmError(f"{argument('decoding', None)} is for an explainer. {remedy}")
+    if loading.get("engine") == "ctranslate2" and not has_explainer:
+        raise SarcasmError(f"{argument('engine', 'ctranslate2')} is for an explainer. {remedy}")
+    if loading.get("precision") == "int8" and not has_explainer:
+        raise SarcasmError(f"{argument('precision', 'int8')} is for an explainer. {remedy}")
+    if loading.get("engine") == "onnx" and not has_encoder:
+        raise SarcasmError(
+            f"{argument('engine', 'onnx')} is for classifiers and finders of targets, and none is in use."
+        )
+
+
+@lru_cache(maxsize=len(STARTERS))
+def _kept(name: str, kinds: tuple[str, ...], options: tuple[tuple[str, Any], ...]) -> object:
+    return load(name, kinds=kinds, **dict(options))

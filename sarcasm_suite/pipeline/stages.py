@@ -1,0 +1,193 @@
+"""The stages of one pass over a window of sound records.
+
+A stage takes the records as the earlier stages left them, and gives them back with its own answers added. To add one,
+subclass ``Stage`` and give it a place in ``ExplainAndClassify._choose_stages``.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from sarcasm_suite.affect import AffectClassifier, Classifier
+from sarcasm_suite.core import Explainer, Streaming
+from sarcasm_suite.pipeline.hints import for_explainer, hint_of
+from sarcasm_suite.records import Broken, Dialogue, Label, Post, Record, as_post
+
+
+class Pass(NamedTuple):
+    """What every stage of a pass is told. ``remarks`` counts what the user should hear of at the end."""
+
+    skip_invalid: bool
+    remarks: Counter[str]
+
+
+class Stage(ABC):
+    """One step of the pass."""
+
+    def wants(self, record: Dialogue) -> bool:
+        """Tell whether this stage works on the record."""
+        return True
+
+    @abstractmethod
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue | Broken]:
+        """Return each record with this stage's answers, or ``Broken`` if a model couldn't use it."""
+
+    def pass_over(self, record: Dialogue) -> Dialogue:
+        """Return what becomes of a record that this stage doesn't want."""
+        return record
+
+
+def run_stages(stages: Sequence[Stage], records: Sequence[Dialogue], this_pass: Pass) -> list[Dialogue | Broken]:
+    """Take records through the stages. One that breaks in a stage is set aside, and no later stage sees it."""
+    sound = dict(enumerate(records))
+    broken: dict[int, Broken] = {}
+    for stage in stages:
+        wanted = {index: record for index, record in sound.items() if stage.wants(record)}
+        sound = {index: record if index in wanted else stage.pass_over(record) for index, record in sound.items()}
+        answers = stage.run(list(wanted.values()), this_pass) if wanted else ()
+        for index, answer in zip(wanted, answers, strict=True):
+            if isinstance(answer, Broken):
+                broken[index] = answer
+                del sound[index]
+            else:
+                sound[index] = answer
+    return [broken[index] if index in broken else sound[index] for index in range(len(records))]
+
+
+def merged(
+    records: Sequence[Dialogue], predictions: Sequence[Record | Broken], merge: Callable[[Dialogue, Record], Dialogue]
+) -> list[Dialogue | Broken]:
+    """Return each record with what ``merge`` takes from a model's prediction for it."""
+    return [
+        prediction if isinstance(prediction, Broken) else merge(record, prediction)
+        for record, prediction in zip(records, predictions, strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class Classify(Stage):
+    """Adds one classifier's label and probabilities."""
+
+    classifier: Classifier[AffectClassifier]
+
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue | Broken]:
+        remarks: Counter[str] = Counter()
+        predictions = self.classifier.predict_window(records, this_pass.skip_invalid, remarks)
+        (task,) = self.classifier.tasks
+        this_pass.remarks.update({f"{remark}, for {task}": number for remark, number in remarks.items()})
+        return merged(records, predictions, self._with_label)
+
+    @staticmethod
+    def _with_label(record: Dialogue, prediction: Record) -> Dialogue:
+        labels = (record.labels or {}) | (prediction.labels or {})
+        return replace(record, labels=labels, scores=(record.scores or {}) | (prediction.scores or {}))
+
+
+@dataclass(frozen=True)
+class ApplyThreshold(Stage):
+    """Labels sarcasm from another probability than one half. ``yes`` and ``no`` are the classifier's two classes."""
+
+    threshold: float
+    yes: Label
+    no: Label
+
+    def wants(self, record: Dialogue) -> bool:
+        return record.sarcasm_probability is not None
+
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue]:
+        return [replace(record, labels=(record.labels or {}) | {"sarcasm": self._label(record)}) for record in records]
+
+    def _label(self, record: Dialogue) -> Label:
+        return self.yes if (record.sarcasm_probability or 0) >= self.threshold else self.no
+
+
+@dataclass(frozen=True)
+class Explain(Stage):
+    """Adds the explanation, which is also the ``hint`` for classifiers. An MSTI model explains by its targets."""
+
+    explainer: Explainer
+    only_sarcastic: bool
+
+    def wants(self, record: Dialogue) -> bool:
+        return not (self.only_sarcastic and record.sarcastic is False)
+
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue | Broken]:
+        inputs = [for_explainer(self.explainer, record) for record in records]
+        return merged(records, self.explainer.predict_window(inputs, *this_pass), self._with_explanation)
+
+    def pass_over(self, record: Dialogue) -> Dialogue:
+        return _unexplained(record, self.explainer)
+
+    @staticmethod
+    def _with_explanation(record: Dialogue, prediction: Record) -> Dialogue:
+        record = replace(record, hint=hint_of(prediction), extra=record.extra | prediction.extra)
+        if isinstance(prediction, Post):
+            return replace(_with_targets(record, prediction), explanation=prediction.explanation)
+        return replace(record, explanation=prediction.explanation, gates=prediction.gates)
+
+
+@dataclass(frozen=True)
+class DropSincereExplanations(Stage):
+    """Empties the explanations of sincere turns, where every turn had to be explained for a classifier to read."""
+
+    explainer: Explainer
+
+    def wants(self, record: Dialogue) -> bool:
+        return record.sarcastic is False
+
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue]:
+        return [_unexplained(record, self.explainer) for record in records]
+
+
+@dataclass(frozen=True)
+class AddHints(Stage):
+    """Runs the classifiers' own explainer once for all of them. Its text is read, and isn't part of the result."""
+
+    hinter: Callable[[list[Dialogue]], list[Dialogue | Broken]]
+
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue | Broken]:
+        return self.hinter(list(records))
+
+
+@dataclass(frozen=True)
+class FindTargets(Stage):
+    """Marks what the turn mocks, in its words and in its picture. A sincere turn has no targets."""
+
+    finder: Streaming
+
+    def wants(self, record: Dialogue) -> bool:
+        return record.sarcastic is not False
+
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue | Broken]:
+        posts = []
+        for post in map(as_post, records):
+            if post.image and not post.image.is_file():
+                this_pass.remarks["Posts used without their missing picture"] += 1
+                post = replace(post, image=None)
+            posts.append(post)
+        return merged(records, self.finder.predict_window(posts, *this_pass), _with_targets)
+
+    def pass_over(self, record: Dialogue) -> Dialogue:
+        return replace(record, targets=[], boxes=None)
+
+
+class Finish(Stage):
+    """Says whether each explanation applies, and drops the hints."""
+
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue]:
+        return [
+            replace(record, hint=None, explanation_applies=None if record.explanation is None else record.sarcastic)
+            for record in records
+        ]
+
+
+def _with_targets(record: Dialogue, prediction: Record) -> Dialogue:
+    return replace(record, targets=prediction.targets, boxes=prediction.boxes, attention=prediction.attention)
+
+
+def _unexplained(record: Dialogue, explainer: Explainer) -> Dialogue:
+    if explainer.kind == "posts":
+        return replace(record, targets=[], boxes=None, attention=None)
+    return replace(record, explanation="", gates=None)
