@@ -89,7 +89,7 @@ def main() -> None:
     dialogues = sorted(ss.read(args.wits, "test"), key=model.collator().length)
     model.store.speak(dialogues)
     model.hparams.update(beams=5, no_repeat_ngram=3, consensus=0)  # the paper's search, whatever the recipe's
-    precisions = ["32", *["bf16"] * has_fast_bf16(model.device), "int8"]
+    precisions = ["32", *["bf16"] * has_fast_bf16(model.device)]
     contenders = {"stock generate()": stock(model), **{f"ours, {p}": ours(model, p) for p in precisions}}
     if find_spec("ctranslate2"):
         contenders["CTranslate2, int8, text only"] = ctranslate2_int8(model)

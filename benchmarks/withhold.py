@@ -1,6 +1,6 @@
 """A trained model's predictions with one of its inputs and without, for `sarcasm score --against`.
 
-python benchmarks/withhold.py runs/moses data/wits with.jsonl without.jsonl [--precision int8]
+python benchmarks/withhold.py runs/moses data/wits with.jsonl without.jsonl
 python benchmarks/withhold.py targets-en data/msti-pictures with.jsonl without.jsonl
 
 MOSES writes its best beams, and loses its pronunciation fusion. MSTI gives boxes, and a full stop replaces the post.
@@ -16,9 +16,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("run", "data", "kept", "withheld"):
         parser.add_argument(name)
-    parser.add_argument("--precision", default="32")
     args = parser.parse_args()
-    predictor, records = ss.load(args.run, precision=args.precision), ss.read(args.data, "test")
+    predictor, records = ss.load(args.run, precision="32"), ss.read(args.data, "test")
     if predictor.kind == "posts":
         predictor.min_score = 0
         blank = [replace(post, text=".", targets=None) for post in records]

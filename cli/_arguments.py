@@ -93,7 +93,7 @@ class Parser(argparse.ArgumentParser):
 
     def add_loading(self) -> None:
         self.add_argument("--device", default="auto", help="cpu, cuda, cuda:1, mps (default: a GPU if there is one)")
-        self.add_argument("--precision", choices=["32", "bf16", "int8"], help="torch's; int8 is for MOSES on a CPU")
+        self.add_argument("--precision", choices=["32", "bf16", "int8"], help="int8 means the model's engine")
         self.add_argument("--engine", metavar="NAME", help="auto (a starter's default), torch, onnx or ctranslate2")
         self.add_argument("--batch-size", type=int, metavar="N", help="records at a time")
         self.add_argument("--data.features", dest="features", metavar="DIR", help="the feature cache")

@@ -54,6 +54,6 @@ def main(argv: Sequence[str]) -> None:
                 _output.say(f"Score it: sarcasm test {folder}")
             trust = " --trust-code" if "." in args.model else ""
             _output.say(f"Use it: sarcasm predict {folder} --text '...'{trust}")
-            if newest_runs(run.folder.parent, record["sample"]).get(record["task"]) == run:
+            if newest_runs(run.folder.parent, record["sample"]).get(run.task()) == run:
                 parent = shlex.quote(str(run.folder.parent))
                 _output.say(f"Use it beside the starters: sarcasm explain-and-classify INPUT --runs {parent}{trust}")

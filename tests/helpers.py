@@ -16,6 +16,7 @@ import numpy as np
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "sarcasm_suite"]
 MEANINGS = {"red": "Asha mocks the food.", "green": "Ravi is late."}
+LIKELIEST = "Asha"
 
 # The type of each pretrained network that a recipe names. The real tier checks them against the hub.
 HUB_MODELS = {

@@ -2,15 +2,39 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from logging import LogRecord, getLogger
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 from sarcasm_suite._utils.files import MODEL_FILES
 from sarcasm_suite.errors import SarcasmError, unknown
 
 HUB_SCHEME = "hf://"
+
+# What the starters are built on. These names mean these commits, unless a stored model names another.
+COMMITS = {
+    "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "FacebookAI/roberta-large": "722cf37b1afa9454edce342e7895e588b6ff1d59",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    "facebook/bart-large-cnn": "37f520fa929c961707657b28798b30c003dd100b",
+    "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+}
+
+Part: TypeAlias = Literal["config", "tokenizer", "weights"]
+
+_SAFETENSORS, _SHARD_INDEX = "model.safetensors", "model.safetensors.index.json"
+_FILES: dict[Part, list[str]] = {  # any one of which will do
+    "config": ["config.json"],
+    "tokenizer": ["tokenizer.json", "vocab.txt", "merges.txt", "spiece.model", "sentencepiece.bpe.model"],
+    "weights": [_SAFETENSORS, "pytorch_model.bin"],
+}
+
+
+class Location(TypedDict):
+    pretrained_model_name_or_path: str
+    revision: NotRequired[str]
 
 
 class HubError(SarcasmError):
@@ -62,34 +86,79 @@ def check_timm_name(name: str) -> None:
 
 
 def timm_model(name: str, pretrained: bool, **options: Any) -> Any:
+    """Build a timm model. Cached weights are given to it as a file, or it would ask the hub about them."""
     import timm
 
     check_timm_name(name)
     with fetching(name):
+        config = timm.get_pretrained_cfg(name) if pretrained else None
+        if config and config.hf_hub_id and (folder := _cached_folder(config.hf_hub_id, None, [_SAFETENSORS])):
+            options["pretrained_cfg_overlay"] = {"file": str(folder / _SAFETENSORS), "custom_load": False}
         return timm.create_model(name, pretrained=pretrained, **options)
 
 
+def locate(name: str, part: Part, commit: str | None = None) -> Location:
+    """Return the arguments that tell ``from_pretrained`` where a part of a model is.
+
+    A cached part is named by its folder. Given a name, transformers asks the hub even about what it has.
+    """
+    if folder := _folder_with(name, part, commit):
+        return {"pretrained_model_name_or_path": str(folder)}
+    return {"pretrained_model_name_or_path": name, "revision": commit or COMMITS.get(name, "main")}
+
+
+def is_at_hand(name: str, *parts: Part, commit: str | None = None) -> bool:
+    """Return whether these parts of a model can be loaded without a connection."""
+    return all(_folder_with(name, part, commit) for part in parts)
+
+
+def commit_of(name: str) -> str | None:
+    """Return the commit at which a model that has been fetched is loaded, or None for a folder."""
+    if Path(name).is_dir():
+        return None
+    folder = _folder_with(name, "config", None)
+    return folder.name if folder else COMMITS.get(name)
+
+
 def is_downloaded(name: str, *files: str) -> bool:
-    """Whether a model is a folder, or the hub's cache has one of these files of it: by default, its weights."""
+    """Return whether a model is a folder, or the cache has one of these files of its main branch, or its weights."""
+    return Path(name).is_dir() or _cached_folder(name, None, files or [_SAFETENSORS]) is not None
+
+
+@contextmanager
+def quiet_loading() -> Iterator[None]:
+    """Hide transformers' bar for reading weights and its report on unused ones, but not the bar of a download."""
+    from transformers.utils import logging
+
+    def is_no_report(record: LogRecord) -> bool:
+        return "LOAD REPORT" not in record.getMessage()
+
+    reporter = getLogger("transformers.modeling_utils")
+    reporter.addFilter(is_no_report)
+    previous = logging.set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(previous)
+        reporter.removeFilter(is_no_report)
+
+
+def _folder_with(name: str, part: Part, commit: str | None) -> Path | None:
+    if Path(name).is_dir():
+        return Path(name)
+    commit = commit or COMMITS.get(name)
+    if folder := _cached_folder(name, commit, _FILES[part]):
+        return folder
+    if part == "weights" and (folder := _cached_folder(name, commit, [_SHARD_INDEX])):
+        shards = json.loads((folder / _SHARD_INDEX).read_bytes())["weight_map"].values()
+        return folder if all((folder / shard).is_file() for shard in set(shards)) else None
+    return None
+
+
+def _cached_folder(name: str, commit: str | None, files: Sequence[str]) -> Path | None:
+    """Return the hub cache's folder for a commit, or for the main branch, if it has one of these files."""
     from huggingface_hub import try_to_load_from_cache
 
     with fetching(name):
-        cached = (try_to_load_from_cache(name, file) for file in files or ["model.safetensors"])
-        return Path(name).is_dir() or any(isinstance(each, str) for each in cached)
-
-
-def is_at_hand(name: str) -> bool:
-    """Whether a text network can be loaded without a connection."""
-    has_weights = is_downloaded(name) or _has_every_shard(name)
-    return has_weights and is_downloaded(name, "tokenizer.json", "vocab.txt")
-
-
-def _has_every_shard(name: str) -> bool:
-    """Whether the hub's cache has all of a large model, whose weights are in several files."""
-    from huggingface_hub import try_to_load_from_cache
-
-    index = try_to_load_from_cache(name, "model.safetensors.index.json")
-    if not isinstance(index, str):
-        return False
-    shards = set(json.loads(Path(index).read_bytes())["weight_map"].values())
-    return all(is_downloaded(name, shard) for shard in shards)
+        paths = [try_to_load_from_cache(name, file, revision=commit) for file in files]
+    return next((Path(path).parent for path in paths if isinstance(path, str)), None)

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self, Unpack
 
 import numpy as np
 import torch
@@ -12,13 +12,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sarcasm_suite._utils.notices import log, log_counts
+from sarcasm_suite.affect import calibration
 from sarcasm_suite.affect.batches import LabelBatch, LabelCollator, speaker_of
-from sarcasm_suite.affect.calibration import calibrate
 from sarcasm_suite.affect.network import AffectNetwork
 from sarcasm_suite.affect.options import AffectOptions, AffectSpec
 from sarcasm_suite.affect.predictor import Classifier
 from sarcasm_suite.affect.probe import fit_probe
-from sarcasm_suite.core import takes
+from sarcasm_suite.core import PredictorOptions, takes
 from sarcasm_suite.core.multimodal import MultimodalModule
 from sarcasm_suite.data.datamodules import RecordDataModule
 from sarcasm_suite.errors import SarcasmError, some, unknown
@@ -30,8 +30,13 @@ from sarcasm_suite.records.values import classes as classes_of
 from sarcasm_suite.records.values import yes_or_no
 
 
-class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
+class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec, LabelBatch, Tensor]):
     """Labels the last turn of a dialogue.
+
+    Its arguments are the ``--model.*`` options, which ``help()`` lists.
+
+    Raises:
+        SarcasmError: An option has a value that can't be used.
 
     Example:
         >>> model = ss.AffectClassifier(task="emotion")
@@ -39,13 +44,14 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
         >>> model.predictor().classify("Asha: I got the job!").labels
     """
 
-    FAMILY, OPTIONS, SPEC = "affect", AffectOptions, AffectSpec
+    FAMILY, ROLE, ENGINE = "affect", "classifier", "onnx"
+    OPTIONS, SPEC = AffectOptions, AffectSpec
     BASELINES = ("majority", "speaker-length", "tfidf")
     network: AffectNetwork
     _is_untrained = False
 
     @takes(AffectOptions)
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, *args: object, **options: object) -> None:
         super().__init__(*args, **options)
 
     @property
@@ -69,20 +75,20 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
         """Whether every record must come with a generated explanation."""
         return self.options.explanations == "both" or (self.options.explanations == "train" and training)
 
-    def _annotated(self, records: Sequence[Any]) -> list[Any]:
+    def annotated(self, records: Sequence[Dialogue]) -> list[Dialogue]:
         """The records that have this task's label, in one of the chosen classes."""
         wanted = self.options.classes
-        words = {yes_or_no(name): name for name in wanted or (self.classes if self._spec else ())}
+        words = {yes_or_no(name): name for name in wanted or (self.classes if self.has_spec else ())}
         found = [self._in_own_words(with_label(record, self.task), words) for record in records]
         found = [each for each in found if self.task in (each.labels or {})]
-        return [each for each in found if not wanted or set(classes_of(each.labels[self.task])) <= set(wanted)]
+        return [each for each in found if not wanted or set(classes_of(self._label(each))) <= set(wanted)]
 
-    def _in_own_words(self, record: Any, words: dict[Label, Label]) -> Any:
+    def _in_own_words(self, record: Dialogue, words: dict[Label, Label]) -> Dialogue:
         """Readers give 0 for a word such as ``not_sarcasm``, which a model may have as its class."""
         label = (record.labels or {}).get(self.task)
         if label not in (0, 1) or label in words.values() or label not in words:
             return record
-        return replace(record, labels=record.labels | {self.task: words[label]})
+        return replace(record, labels=(record.labels or {}) | {self.task: words[label]})
 
     def collator(self, training: bool = False) -> LabelCollator:
         tokens = window(self.text, self.options.max_tokens)
@@ -131,7 +137,7 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
     def headline(self, scores: Scores) -> float:
         return scores[f"{self.task}_macro_f1"] or 0.0
 
-    def predictor(self, **options: Any) -> Classifier[Self]:
+    def predictor(self, **options: Unpack[PredictorOptions]) -> Classifier[Self]:
         return Classifier(self, **options)
 
     def on_train_start(self) -> None:
@@ -141,7 +147,7 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
 
     @torch.no_grad()
     def _probe(self) -> None:
-        train, collator = self._selected["train"], self.collator(training=True)
+        train, collator = self.selected["train"], self.collator(training=True)
         records = sorted(random.Random(0).sample(train, min(self.options.probe, len(train))), key=collator.length)
         batches = [collator(records[start : start + 16]) for start in range(0, len(records), 16)]
         self.network.eval()
@@ -152,21 +158,26 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
             penalty, speakers = self.options.probe_penalty, len(self.spec.speakers)
             fit_probe(self.network.output, torch.cat(vectors), labels, penalty, speakers)
 
-    def _labels(self, records: Sequence[Dialogue]) -> list[Any]:
-        return [(record.labels or {})[self.task] for record in records]
+    def _label(self, record: Dialogue) -> Label:
+        return (record.labels or {})[self.task]
 
-    def _calibrate(self, records: Sequence[Dialogue], outputs: Sequence[Tensor]) -> None:
+    def _labels(self, records: Sequence[Dialogue]) -> list[Label]:
+        return list(map(self._label, records))
+
+    def calibrate(self, records: Sequence[Dialogue], outputs: Sequence[Tensor]) -> None:
         labels = self._labels(records)
         if self.spec.lists:  # each class is a yes-or-no task, and they share the temperature
             logits = torch.stack(list(outputs)).flatten()
             wanted = np.array([int(name in classes_of(each)) for each in labels for name in self.classes])
-            temperature, bias = calibrate(F.pad(logits[:, None], (1, 0)).numpy(), wanted, np.zeros(2))
+            temperature, bias = calibration.calibrate(F.pad(logits[:, None], (1, 0)).numpy(), wanted, np.zeros(2))
             self.network.temperature.fill_(temperature)
             self.network.class_bias.fill_(bias[1] - bias[0])
         elif known := [row for row, each in enumerate(labels) if each in self.classes]:
             indices = np.array([self.classes.index(labels[row]) for row in known])
             skew = np.log(self.spec.class_counts) * self.options.class_weights  # what the weights took away
-            temperature, bias = calibrate(torch.stack(list(outputs))[known].numpy(), indices, skew - skew.mean())
+            temperature, bias = calibration.calibrate(
+                torch.stack(list(outputs))[known].numpy(), indices, skew - skew.mean()
+            )
             self.network.temperature.fill_(temperature)
             self.network.class_bias.copy_(torch.from_numpy(bias))
 
@@ -179,7 +190,7 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
             raise unknown("--model.task", self.task, tasks)
         words = [name for name in counts if isinstance(name, str)]
         if words and counts.keys() - set(words) == {0, 1} and not self.options.classes:
-            ids = [record.id for record in self.gold(train) if record.labels[self.task] in words]
+            ids = [record.id for record in self.gold(train) if self._label(record) in words]
             raise SarcasmError(
                 f"{self.task} is 0 or 1, but also {some(map(repr, words))} (ids {some(ids)}). Correct those, or "
                 "choose with --model.classes '[0, 1]'."
@@ -195,9 +206,9 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
         counts, text = self.class_counts(data), self.describe_text()
         classes = ordered(counts)
         log.info(f"Classes of {self.task}: {some((f'{name} ({counts[name]:,})' for name in classes), 20)}.")
-        modalities = self._find_modalities(train := self._annotated(data.splits["train"]), text)
+        modalities = self.describe_modalities(train := self.annotated(data.splits["train"]), text)
         lists = any(
-            isinstance(each, list) for own in data.splits.values() for each in self._labels(self._annotated(own))
+            isinstance(each, list) for own in data.splits.values() for each in self._labels(self.annotated(own))
         )
         sizes = [counts[name] for name in classes]
         spec = AffectSpec(text=text, modalities=modalities, classes=classes, class_counts=sizes, lists=lists)
@@ -207,10 +218,11 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
                 log.warning("No named speaker has two training turns, so --model.speakers has nothing to learn.")
         return spec
 
-    def _annotation(self) -> str:
+    @property
+    def annotation(self) -> str:
         return f"a label for {self.task}" + (f" among {some(self.options.classes)}" if self.options.classes else "")
 
-    def _ready(self, records: list[Dialogue], split: str) -> list[Dialogue]:
+    def check_split(self, records: list[Dialogue], split: str) -> list[Dialogue]:
         if self.reads_hints(split == "train") and any(record.hint is None for record in records):
             raise SarcasmError(
                 f"explanations={self.options.explanations} needs generated explanations: pass --explainer RUN, or "
@@ -228,16 +240,19 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec]):
         if split == "train":
             collator = self.collator(training=True)
             log_counts(count_cuts((collator.fit(record)[0] for record in records), collator.max_tokens))
-        return super()._ready(records, split)
+        return super().check_split(records, split)
 
     def build(self, pretrained: bool) -> AffectNetwork:
         self._is_untrained = pretrained
         encoder = self.build_text_network(pretrained)
-        network = AffectNetwork(encoder, len(self.classes), self.options.dropout, self._plan(), len(self.spec.speakers))
-        self._set_statistics(network)
+        network = AffectNetwork(
+            encoder, len(self.classes), self.options.dropout, self.fusion_plan(), len(self.spec.speakers)
+        )
+        self.set_statistics(network)
         return network
 
-    def _stale(self, source: Self) -> tuple[str, ...]:
+    def stale_weights(self, source: Self) -> tuple[str, ...]:
         same = self.task == source.task and [*map(yes_or_no, self.classes)] == [*map(yes_or_no, source.classes)]
         same &= (self.spec.lists, self.spec.speakers) == (source.spec.lists, source.spec.speakers)
-        return super()._stale(source) + ("output.", "temperature", "class_bias") * (not same)
+        stale = super().stale_weights(source)
+        return stale if same else (*stale, "output.", "temperature", "class_bias")

@@ -1,9 +1,8 @@
 """A text encoder with a linear classifier."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 from sarcasm_suite.affect.batches import LabelBatch
 from sarcasm_suite.nn.fusing import FusingNetwork, Plan
@@ -18,7 +17,7 @@ class AffectNetwork(FusingNetwork):
     temperature: Tensor
     class_bias: Tensor
 
-    def __init__(self, encoder: Any, classes: int, dropout: float, plan: Plan, speakers: int = 0) -> None:
+    def __init__(self, encoder: PreTrainedModel, classes: int, dropout: float, plan: Plan, speakers: int = 0) -> None:
         super().__init__()
         self.encoder = encoder
         self.dropout = nn.Dropout(dropout)

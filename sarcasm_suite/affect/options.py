@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 from torch import nn
 
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite.core import Spec, option
 from sarcasm_suite.core.multimodal import MultimodalOptions
 from sarcasm_suite.errors import at_least, require_dropout, require_positive, unknown
@@ -50,4 +51,4 @@ class AffectSpec(Spec):
     class_counts: list[int]  # in the training split
     lists: bool = False  # whether a record has any number of classes
     speakers: list[str] = field(default_factory=list)  # those whom the output layer knows
-    explainer: dict[str, Any] | None = None  # its path, kind and fingerprint, and how much it recites
+    explainer: JsonObject | None = None  # its path, kind and fingerprint, and how much it recites

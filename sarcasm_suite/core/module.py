@@ -1,51 +1,67 @@
 """The LightningModule that every model extends."""
 
 import copy
-import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, Unpack, cast
 
 import pytorch_lightning as pl
 import torch
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import nn
-from transformers import AutoModel
+from transformers import AutoModel, PreTrainedModel
+from typing_extensions import TypeVar
 
-from sarcasm_suite._utils.classes import class_path
-from sarcasm_suite._utils.files import check_version
+from sarcasm_suite._utils.files import AnyPath, check_version
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import count, log
-from sarcasm_suite.core import warm_start
 from sarcasm_suite.core.optimisation import make_optimizer, make_schedule
 from sarcasm_suite.core.options import Access, Options
-from sarcasm_suite.core.predictor import Predictor
+from sarcasm_suite.core.predictor import EngineName, Predictor, PredictorOptions
 from sarcasm_suite.core.spec import Spec
+from sarcasm_suite.core.storing import stored_names, write_model
 from sarcasm_suite.data.batching import Indexed
 from sarcasm_suite.data.datamodules import Collator, DialogueDataModule, RecordDataModule
 from sarcasm_suite.errors import SarcasmError, some
 from sarcasm_suite.metrics import BY_FIELD, RecordMetric, Scores
 from sarcasm_suite.nn import adapters, bases
 from sarcasm_suite.nn import pretrained as transformer
-from sarcasm_suite.records import Records, text_key
+from sarcasm_suite.records import Record, Records, text_key
 from sarcasm_suite.storage import migrations, model_folder
+from sarcasm_suite.storage.roles import Role
 
-O = TypeVar("O", bound=Options)  # noqa: E741
-S = TypeVar("S", bound=Spec)
+# A subclass may name these, for type checkers: its options, spec, kind of record, batch, and output for one record.
+OptionsT = TypeVar("OptionsT", bound=Options, default=Any)
+SpecT = TypeVar("SpecT", bound=Spec, default=Any)
+RecordT = TypeVar("RecordT", bound=Record, default=Any)
+BatchT = TypeVar("BatchT", default=Any)
+OutputT = TypeVar("OutputT", default=Any)
 
 
-class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
-    """Steps, optimisers, scoring and storage, around a plain ``network``.
+class TaskModule(pl.LightningModule, ABC, Generic[OptionsT, SpecT, RecordT, BatchT, OutputT]):
+    """Training steps, optimisers and scoring, around a plain ``network``.
 
-    A subclass writes ``build``, ``collator``, ``loss`` and ``annotate``. After validation or testing, ``scores`` and
-    ``predictions`` hold the results for the whole split, in every process.
+    A subclass writes ``build``, ``collator``, ``loss`` and ``annotate``, and overrides nothing that is private. After
+    validation or testing, ``scores`` and ``predictions`` hold the results for the whole split, in every process.
+
+    Args:
+        *args: The leading fields of ``OPTIONS``.
+        spec: What a stored model learnt of its data. With it, the network is built at once, without weights.
+        **options: The other fields of ``OPTIONS``.
+
+    Raises:
+        SarcasmError: An option has a value that can't be used.
     """
 
     FAMILY: ClassVar[str]  # subclasses share their family's recipes, and can fine-tune its models
-    OPTIONS: ClassVar[type[Any]] = Options
-    SPEC: ClassVar[type[Any]] = Spec
+    ROLE: ClassVar[Role] = "explainer"  # its place in a pipeline
+    ENGINE: ClassVar[EngineName | None] = None  # what can run its text network in place of torch
+    OPTIONS: ClassVar[type[Options]] = Options
+    SPEC: ClassVar[type[Spec]] = Spec
     DATA: ClassVar[type[RecordDataModule]] = DialogueDataModule
     LEARNS: ClassVar[str] = "explanation"  # the field of a record
     HEADLINE: ClassVar[str] = "rouge2"  # the score by which the best model is chosen
@@ -54,64 +70,117 @@ class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
     SIZE_OPTION: ClassVar[str] = "max_tokens"  # the option to lower when memory runs out
     network: Any
 
-    def __init__(self, *args: Any, spec: dict[str, Any] | None = None, **options: Any) -> None:
+    def __init__(self, *args: Any, spec: JsonObject | None = None, **options: Any) -> None:
         super().__init__()
         self.hparams.update(self.OPTIONS(*args, **options).plain())
         self.scores: Scores = {}
-        self.predictions: Records[Any] = Records()
-        self.start_from: Self | None = None
-        self._spec: S | None = self.SPEC(**copy.deepcopy(spec)) if spec else None
-        self._data: RecordDataModule | None = None
-        self._selected: dict[str, list[Any]] = {}
-        self._outputs: dict[int, Any] = {}
+        self.predictions: Records[RecordT] = Records()
+        self.start_from: Self | None = None  # the trained model, while ``warm_start`` builds this one from it
+        self.access = Access()
+        self.model_folder: Path | None = None
+        self.data: RecordDataModule | None = None
+        self.selected: dict[str, list[RecordT]] = {}  # the records that it uses, by split
+        self._spec = cast(SpecT, self.SPEC(**copy.deepcopy(spec))) if spec else None
+        self._outputs: dict[int, OutputT] = {}
         if spec:
             self.network = self.build(pretrained=False)
 
-    # What a model must provide
+    # Hooks that a model must provide
 
     @abstractmethod
     def build(self, pretrained: bool) -> nn.Module:
-        """The network that ``options`` and ``spec`` describe. Unless ``pretrained``, weights are filled in later."""
+        """Return the network that ``options`` and ``spec`` describe.
+
+        Args:
+            pretrained: Whether to load pretrained weights. Otherwise stored ones are filled in later.
+        """
 
     @abstractmethod
     def collator(self, training: bool = False) -> Collator:
-        """What turns records into this model's batches."""
+        """Return what turns records into this model's batches.
+
+        Args:
+            training: Whether batches need their gold answers, and may be augmented.
+        """
 
     @abstractmethod
-    def loss(self, batch: Any) -> torch.Tensor:
-        """The training loss of a batch."""
+    def loss(self, batch: BatchT) -> torch.Tensor:
+        """Return the training loss, a scalar.
+
+        Args:
+            batch: What the training collator made.
+        """
 
     @abstractmethod
-    def annotate(self, records: Sequence[Any], outputs: Sequence[Any]) -> list[Any]:
-        """Predictions: each record's ``unannotated()``, with its output in place."""
+    def annotate(self, records: Sequence[RecordT], outputs: Sequence[OutputT]) -> list[RecordT]:
+        """Return predictions: each record's ``unannotated()``, with its answer in place.
 
-    # What it may change
+        Args:
+            records: The records that were given.
+            outputs: What ``infer`` gave for each.
+        """
 
-    def forward(self, batch: Any) -> Any:
+    # Hooks that it may change
+
+    def forward(self, batch: BatchT) -> Any:
         return self.network(batch)
 
-    def inspect(self, data: RecordDataModule) -> S:
-        """The ``spec`` for this data."""
-        return self.SPEC(text=self.describe_text())
+    def inspect(self, data: RecordDataModule) -> SpecT:
+        """Return the ``spec`` for this data."""
+        return cast(SpecT, self.SPEC(text=self.describe_text()))
 
-    def infer(self, batch: Any) -> list[Any]:
-        """One output for each record, on the CPU, before anything that validation calibrates."""
+    def annotated(self, records: Sequence[RecordT]) -> list[RecordT]:
+        """Return the records that are annotated for this model, as it will see them."""
+        return [record for record in records if getattr(record, self.LEARNS) is not None]
+
+    def check_split(self, records: list[RecordT], split: str) -> list[RecordT]:
+        """Check a split's annotated records before a Trainer gets them, and return those that it should get."""
+        return records
+
+    def infer(self, batch: BatchT) -> list[OutputT]:
+        """Return one output for each record, on the CPU, before anything that validation calibrates."""
         return [row.clone() for row in self(batch).cpu()]
 
-    def metrics(self, gold: Sequence[Any]) -> list[RecordMetric]:
-        """Fresh metrics for these records."""
+    def calibrate(self, records: Sequence[RecordT], outputs: Sequence[OutputT]) -> None:
+        """Fit thresholds or temperatures to the validation split's outputs."""
+
+    def metrics(self, gold: Sequence[RecordT]) -> list[RecordMetric]:
+        """Return fresh metrics for these records."""
         return [BY_FIELD[self.LEARNS](sync_on_compute=False)]  # type: ignore[abstract]
 
     def headline(self, scores: Scores) -> float:
-        """The number that is logged as ``val/score``."""
+        """Return the number that is logged as ``val/score``."""
         return scores[self.HEADLINE]
 
-    def predictor(self, **options: Any) -> Predictor[Self]:
-        """What ``ss.load`` returns for this model."""
-        return Predictor(self, **options)
+    def learning_rates(self) -> list[tuple[nn.Module | None, float]]:
+        """Return the parts that don't learn at ``lr``, each with its rate."""
+        options = self.options
+        if options.lora_rank:
+            return [(self.text_network, options.lora_lr)]
+        return [(self.text_network, options.pretrained_lr)] if options.pretrained else []
+
+    def stale_weights(self, source: Self) -> tuple[str, ...]:
+        """Return the prefixes of ``source``'s weights that fit, but mean something else with this model's data."""
+        return ()
+
+    def side_networks(self) -> dict[str, nn.Module]:
+        """Return the pretrained networks that a self-contained folder holds beside ``network``, by file name."""
+        return {}
 
     def grant(self, access: Access, folder: Path | None = None) -> None:
-        """Take what the user allows, and the model folder if it has further files."""
+        """Take what the user allows, and the model folder from which side networks are read."""
+        self.access, self.model_folder = replace(access, llm=None), folder  # an LLM's key isn't to be pickled
+
+    def predictor(self, **options: Unpack[PredictorOptions]) -> Predictor[Self]:
+        """Return what ``ss.load`` returns for this model.
+
+        Args:
+            **options: ``device``, ``precision`` and ``batch_size``, as in ``ss.load``.
+
+        Raises:
+            SarcasmError: The model has no weights yet, or an option can't be used.
+        """
+        return Predictor(self, **options)
 
     @property
     def text_network(self) -> Any:
@@ -123,48 +192,28 @@ class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
         """The labels that the model learns."""
         return ()
 
-    def _annotated(self, records: Sequence[Any]) -> list[Any]:
-        """The records that are annotated for this model, as it will see them."""
-        return [record for record in records if getattr(record, self.LEARNS) is not None]
-
-    def _annotation(self) -> str:
-        """What those records have, in words."""
+    @property
+    def annotation(self) -> str:
+        """What an annotated record has, in words, for messages."""
         return f"its {self.LEARNS}"
 
-    def _ready(self, records: list[Any], split: str) -> list[Any]:
-        """Check a split's annotated records before a Trainer gets them, and return those that it should."""
-        return records
-
-    def _rates(self) -> list[tuple[nn.Module | None, float]]:
-        """The parts that don't learn at ``lr``."""
-        options = self.options
-        if options.lora_rank:
-            return [(self.text_network, options.lora_lr)]
-        return [(self.text_network, options.pretrained_lr)] if options.pretrained else []
-
-    def _calibrate(self, records: Sequence[Any], outputs: Sequence[Any]) -> None:
-        """Fit thresholds or temperatures to validation outputs."""
-
-    def _stale(self, source: Self) -> tuple[str, ...]:
-        """Prefixes of ``source``'s weights that mean something else with our data, though their shape fits."""
-        return ()
-
-    def _other_networks(self, adapter: bool) -> dict[str, nn.Module]:
-        """What is stored beside ``network``, by file name. An ``adapter`` may leave out what the hub has."""
-        return {}
-
-    # Building
+    # What hooks can use
 
     @property
-    def options(self) -> O:
+    def options(self) -> OptionsT:
         """A typed view of ``hparams``."""
-        return self.OPTIONS(**{each.name: self.hparams[each.name] for each in fields(self.OPTIONS)})
+        return cast(OptionsT, self.OPTIONS(**{each.name: self.hparams[each.name] for each in fields(self.OPTIONS)}))
 
     @property
-    def spec(self) -> S:
+    def spec(self) -> SpecT:
+        """What the model took from its data and its pretrained networks."""
         if self._spec is None:
             raise SarcasmError(f"This {type(self).__name__} has no weights yet. Fit it, or open one with ss.load().")
         return self._spec
+
+    @property
+    def has_spec(self) -> bool:
+        return self._spec is not None
 
     @property
     def text(self) -> transformer.TextDescription:
@@ -178,92 +227,111 @@ class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
     @property
     def modalities(self) -> list[str]:
         """What the model reads."""
-        return ["text"] * bool(self.spec.text) + list(self.spec.modalities)
+        return ["text", *self.spec.modalities] if self.spec.text else list(self.spec.modalities)
 
-    def build_text_network(self, pretrained: bool, auto_class: Any = AutoModel) -> Any:
-        """An encoder, or the ``auto_class`` of transformers, with the weights to train that the options choose."""
-        source = self.hparams[self.TEXT_OPTION] if pretrained else self.spec.base and self.spec.base["name"]
-        network = transformer.build(auto_class, self.text, source, whole=bool(self.options.lora_rank))
-        transformer.freeze_lower(network, self.options.freeze_text)
-        if self.options.lora_rank:
-            adapters.inject(network, self.options.lora_rank)
+    def describe_text(self) -> transformer.TextDescription:
+        """Describe the text network: that of the model that is fine-tuned, or else the one in the options."""
+        if self.start_from is not None and self.start_from.spec.text:
+            return self.start_from.text
+        return transformer.describe(self.hparams[self.TEXT_OPTION], self.hparams["architecture"])
+
+    def build_text_network(self, pretrained: bool, auto_class: transformer.AutoClass = AutoModel) -> PreTrainedModel:
+        """Return an encoder, or the ``auto_class`` of transformers, frozen or adapted as the options say."""
+        options, base = self.options, self.spec.base
+        name, commit = (base["name"], base.get("commit")) if base else (None, None)
+        if pretrained:
+            name, commit = self.hparams[self.TEXT_OPTION], None
+        network = transformer.build(auto_class, self.text, name, commit, whole=bool(options.lora_rank))
+        transformer.freeze_lower(network, options.freeze_text)
+        if options.lora_rank:
+            adapters.inject(network, options.lora_rank)
         return network
 
+    def gold(self, records: Sequence[RecordT], split: str | None = None) -> list[RecordT]:
+        """Return the records that this model can learn from or be scored on. For a named split, count the rest."""
+        kept = self.annotated(records)
+        if split and not kept:
+            raise SarcasmError(f"No record in the {split} split has {self.annotation}.")
+        if split and (left := len(records) - len(kept)):
+            log.warning(f"Leaving out {count(left, f'{split} record')} without {self.annotation}.")
+        return kept
+
+    # What its users call
+
     def prepare(self, data: RecordDataModule) -> None:
-        """Check the data and build the network for it. ``setup()`` calls this; a second call does nothing."""
+        """Check the data and build the network for it. ``setup()`` calls this; a second call builds nothing.
+
+        Args:
+            data: The datamodule that it will train on.
+
+        Raises:
+            SarcasmError: The data doesn't suit this model, or a pretrained network can't be had.
+        """
         if not isinstance(data, self.DATA):
             raise SarcasmError(f"{type(self).__name__} trains on a {self.DATA.__name__}; pass one as `datamodule`.")
         self._attach(data)
-        fresh, source, train = self._spec is None, self.start_from, data.split("train")
-        try:
-            if fresh:
-                self._spec = self.inspect(data)
-                self.spec.sample = data.is_sample and (source is None or source.spec.sample)
-                seen = source.spec.trained_on if source else []
-                self.spec.trained_on = sorted({*seen, *map(text_key, self.gold(train))})
+        if self.has_spec:
             for split in ("train", "val"):
                 self.records(data, split)
-            if fresh:
-                self.network = self.build(pretrained=self.options.pretrained and source is None)
-        except BaseException:
-            if fresh:  # so that another try starts clean
-                self._spec = self._data = None
-            raise
-        base = self.hparams.get(self.TEXT_OPTION) if self.options.pretrained and self.spec.text else None
-        if source is not None:
-            if any(self.hparams[name] != source.hparams[name] for name in ("lora_rank", "freeze_text")):
-                source.merge_adapters()
-            warm_start.adopt(self.network, source.network, self._stale(source))
-            base = (source.spec.base and source.spec.base["name"]) if source.spec.text else base
-        if fresh and self.options.lora_rank and base:
-            self.spec.base = bases.describe_base(base, self.text_network, self.text["tokenizer"])
-        self.start_from = None
+        else:
+            try:
+                self._build_for(data)
+            except BaseException:
+                self._spec = self.data = None  # so that another try starts clean
+                raise
         self.train()  # from_pretrained returns eval mode, and Lightning would leave dropout off
 
-    def records(self, data: RecordDataModule, split: str) -> list[Any]:
-        """The records that this model uses from a split."""
+    def records(self, data: RecordDataModule, split: str) -> list[RecordT]:
+        """Return the records that this model uses from a split."""
         self._attach(data)
-        if split not in self._selected:
-            self._selected[split] = self._ready(self.gold(data.split(split), split), split)
-        return self._selected[split]
+        if split not in self.selected:
+            self.selected[split] = self.check_split(self.gold(data.split(split), split), split)
+        return self.selected[split]
 
-    def gold(self, records: Sequence[Any], split: str | None = None) -> list[Any]:
-        """The records that this model can learn from or be scored on. For a named split, the rest are counted."""
-        kept = self._annotated(records)
-        if split and not kept:
-            raise SarcasmError(f"No record in the {split} split has {self._annotation()}.")
-        if split and (left := len(records) - len(kept)):
-            log.warning(f"Leaving out {count(left, f'{split} record')} without {self._annotation()}.")
-        return kept
+    def save(self, folder: AnyPath, *, adapter: bool = False) -> None:
+        """Write the model folder that ``ss.load`` opens. It is self-contained, and loads offline.
 
-    def merge_adapters(self) -> None:
-        """Become the plain model that predicts the same."""
-        if self.options.lora_rank and self.text_network is not None:
-            adapters.merge(self.network)
-            transformer.freeze_lower(self.text_network, self.options.freeze_text)
-        self.hparams["lora_rank"], self.spec.base = 0, None
+        Args:
+            folder: A new or empty folder, or one that holds a model.
+            adapter: If LoRA trained the model on a pretrained network, name that network and leave it out.
+
+        Raises:
+            SarcasmError: The model has no weights yet, or the folder holds something else.
+        """
+        manifest = {**stored_names(type(self)), "options": dict(self.hparams), "spec": self.spec.plain()}
+        if adapter and self.spec.base:
+            write_model(Path(folder), manifest, self.network, self.text_network, {})
+        else:
+            write_model(Path(folder), manifest, self.network, None, self.side_networks())
 
     def _attach(self, data: RecordDataModule) -> None:
-        if data is not self._data:
-            self._data, self._selected = data, {}
-            data.expect(self.tasks)
+        if data is self.data:
+            return
+        self.data, self.selected = data, {}
+        data.expect(self.tasks)
+        if data.features is not None:
+            self.grant(replace(self.access, features=data.features), self.model_folder)
 
-    def describe_text(self) -> transformer.TextDescription:
-        """The text network: that of the model that is fine-tuned, if it has one, or else the one in the options."""
-        names = (self.TEXT_OPTION, "architecture")
-        if self.start_from is None or self.start_from.spec.text is None:
-            return transformer.describe(*(self.hparams[name] for name in names))
-        warm_start.keep_options(self.hparams, self.start_from.hparams, names)
-        return self.start_from.text
+    def _build_for(self, data: RecordDataModule) -> None:
+        options, source, train = self.options, self.start_from, data.split("train")
+        self._spec = spec = self.inspect(data)
+        spec.sample = data.is_sample
+        spec.trained_on = sorted(set(map(text_key, self.gold(train))))
+        for split in ("train", "val"):
+            self.records(data, split)
+        self.network = self.build(pretrained=options.pretrained and source is None)
+        text_is_new = spec.text and not (source and source.spec.text)
+        if text_is_new and options.pretrained and options.lora_rank:
+            spec.base = bases.describe_base(self.hparams[self.TEXT_OPTION], self.text_network, self.text["tokenizer"])
 
-    # Lightning
+    # What Lightning calls
 
     def setup(self, stage: str) -> None:
-        if stage == "fit" or self._spec is None:
+        if stage == "fit" or not self.has_spec:
             self.prepare(self.trainer.datamodule)  # type: ignore[attr-defined]
 
-    def configure_optimizers(self) -> Any:
-        optimizer = make_optimizer(self.network, self._rates(), self.options, self.trainer)
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        optimizer = make_optimizer(self.network, self.learning_rates(), self.options, self.trainer)
         schedule = make_schedule(optimizer, self.options, self.trainer)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
@@ -274,10 +342,10 @@ class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
         for logger in self.loggers:
             logger.log_hyperparams(dict(self.hparams))
 
-    def training_step(self, batch: Indexed[Any], _index: int) -> torch.Tensor:
+    def training_step(self, batch: Indexed[BatchT], _index: int) -> torch.Tensor:
         loss = self.loss(batch.batch)
         if not loss.isfinite():
-            ids = some((self._selected["train"][index].id for index in batch.indices), len(batch.indices))
+            ids = some((self.selected["train"][index].id for index in batch.indices), len(batch.indices))
             raise SarcasmError(
                 f"The loss became {loss.item()} on the records {ids}. Check them, or lower --model.lr and "
                 "--model.pretrained_lr. The last saved model is untouched."
@@ -285,19 +353,14 @@ class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
         self.log("train/loss", loss, prog_bar=True, batch_size=len(batch.indices))
         return loss
 
-    def optimizer_step(self, *args: Any, **options: Any) -> None:
-        super().optimizer_step(*args, **options)
-        # A fused optimiser leaves no mark on what it changes, and predictors go by that mark.
-        torch.autograd.graph.increment_version(list(self.parameters()))
-
-    def validation_step(self, batch: Indexed[Any], _index: int) -> None:
+    def validation_step(self, batch: Indexed[BatchT], _index: int) -> None:
         self._outputs.update(zip(batch.indices, self.infer(batch.batch), strict=True))
 
-    def test_step(self, batch: Indexed[Any], index: int) -> None:
+    def test_step(self, batch: Indexed[BatchT], index: int) -> None:
         self.validation_step(batch, index)
 
-    def predict_step(self, batch: Indexed[Any], _index: int) -> list[Any]:
-        return self.annotate([self._selected["test"][index] for index in batch.indices], self.infer(batch.batch))
+    def predict_step(self, batch: Indexed[BatchT], _index: int) -> list[RecordT]:
+        return self.annotate([self.selected["test"][index] for index in batch.indices], self.infer(batch.batch))
 
     def on_validation_epoch_end(self) -> None:
         self._score("val")
@@ -305,17 +368,28 @@ class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
     def on_test_epoch_end(self) -> None:
         self._score("test")
 
+    def on_save_checkpoint(self, checkpoint: JsonObject) -> None:
+        names = stored_names(type(self))
+        checkpoint[model_folder.CHECKPOINT_KEY] = {"format_version": model_folder.FORMAT_VERSION, **names}
+        checkpoint["hyper_parameters"]["spec"] = self.spec.plain()
+
+    def on_load_checkpoint(self, checkpoint: JsonObject) -> None:
+        version = checkpoint[model_folder.CHECKPOINT_KEY]["format_version"]
+        check_version("The checkpoint", version, model_folder.FORMAT_VERSION)
+        migrations.upgrade_weights(checkpoint["state_dict"], self.FAMILY, version, "network.")
+
     def _score(self, split: str) -> None:
-        """Every process scores all the outputs, by position, so the result is that of a single process."""
-        parts: list[Any] = [self._outputs] * self.trainer.world_size
+        """Score all processes' outputs in each, by position, so that the result is that of a single process."""
+        parts = [self._outputs] * self.trainer.world_size
         if self.trainer.world_size > 1:
             torch.distributed.all_gather_object(parts, self._outputs)
-        found, self._outputs = {index: output for part in parts for index, output in part.items()}, {}
+        by_position, self._outputs = {index: output for part in parts for index, output in part.items()}, {}
         if self.trainer.sanity_checking:
             return
-        gold, outputs = [self._selected[split][index] for index in sorted(found)], [found[i] for i in sorted(found)]
+        gold = [self.selected[split][index] for index in sorted(by_position)]
+        outputs = [by_position[index] for index in sorted(by_position)]
         if split == "val":
-            self._calibrate(gold, outputs)
+            self.calibrate(gold, outputs)
         self.predictions = Records(self.annotate(gold, outputs))
         self.scores = {}
         for metric in self.metrics(gold):
@@ -324,35 +398,3 @@ class TaskModule(pl.LightningModule, ABC, Generic[O, S]):
         flat = {name: value for name, value in self.scores.items() if isinstance(value, float)}
         flat["score"] = self.headline(self.scores)
         self.log_dict({f"{split}/{name}": value for name, value in flat.items()}, sync_dist=True)
-
-    # Storage
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint[model_folder.CHECKPOINT_KEY] = {"format_version": model_folder.FORMAT_VERSION, **self.names()}
-        checkpoint["hyper_parameters"]["spec"] = self.spec.plain()
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        version = checkpoint[model_folder.CHECKPOINT_KEY]["format_version"]
-        check_version("The checkpoint", version, model_folder.FORMAT_VERSION)
-        migrations.upgrade_weights(checkpoint["state_dict"], self.FAMILY, version, "network.")
-
-    @classmethod
-    def names(cls) -> dict[str, str]:
-        """How a stored model or run names its family and, for a class from outside the package, that class."""
-        own = cls.__module__.startswith("sarcasm_suite.")
-        return {"kind": cls.FAMILY} if own else {"kind": cls.FAMILY, "class": class_path(cls)}
-
-    def save(self, folder: str | os.PathLike[str], *, adapter: bool = False) -> None:
-        """Write the model folder that ``ss.load`` opens. It is self-contained, and loads offline.
-
-        With ``adapter``, a model that LoRA trained on a pretrained network names that network and leaves it out.
-        """
-        options, spec = dict(self.hparams), self.spec.plain()
-        if adapter := adapter and bool(self.spec.base):
-            state = adapters.own_state(self.network, self.text_network)
-        else:
-            state, options["lora_rank"] = adapters.merged_state(self.network), 0
-            spec.pop("base", None)
-        others = {name: each.state_dict(keep_vars=True) for name, each in self._other_networks(adapter).items()}
-        manifest = self.names() | {"options": options, "spec": spec}
-        model_folder.write(Path(folder), manifest, {model_folder.WEIGHTS: state, **others})

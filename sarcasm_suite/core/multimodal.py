@@ -4,27 +4,32 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import torch
 from torch import nn
+from typing_extensions import TypeVar
 
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import count, log
-from sarcasm_suite.core.module import S, TaskModule
+from sarcasm_suite.core.module import BatchT, OutputT, SpecT, TaskModule
 from sarcasm_suite.core.options import Access, Options, option
-from sarcasm_suite.data.datamodules import RecordDataModule
 from sarcasm_suite.errors import SarcasmError, require_dropout, require_positive, unknown
+from sarcasm_suite.features.encoders import Encoder
 from sarcasm_suite.features.modalities import find_modalities
 from sarcasm_suite.features.settings import MODALITIES, FeatureSettings, ModalityName
 from sarcasm_suite.features.store import ARRAYS, CLIP_MODALITIES, IMPORTED, FeatureStore, Origin
 from sarcasm_suite.features.survey import survey
 from sarcasm_suite.nn import TextDescription, choose_device
 from sarcasm_suite.nn.blocks import ModalityEncoder
-from sarcasm_suite.nn.fusing import Plan
+from sarcasm_suite.nn.fusing import FusingNetwork, Plan
 from sarcasm_suite.nn.fusions import FUSIONS, fusion_class, fusion_name
 from sarcasm_suite.nn.pretrained import depth
 from sarcasm_suite.nn.signals import Signals
-from sarcasm_suite.records import Dialogue, refuse
+from sarcasm_suite.records import Broken, Dialogue, refuse
+
+if TYPE_CHECKING:
+    from sklearn.preprocessing import StandardScaler
 
 _HEADS = {"audio": 2, "video": 8}
 
@@ -32,7 +37,7 @@ _HEADS = {"audio": 2, "video": 8}
 @dataclass(frozen=True, kw_only=True)
 class MultimodalOptions(Options):
     fusion: str | nn.Module = option("spotlight", f"{', '.join(FUSIONS)}, or a module or its import path.", None, str)
-    fusion_options: dict[str, Any] | None = option(None, "Further arguments for your own fusion's constructor.")
+    fusion_options: JsonObject | None = option(None, "Further arguments for your own fusion's constructor.")
     fusion_layer: int = option(-2, "The encoder layer on whose input fusion happens. Below 0 counts from the end.")
     modalities: Sequence[ModalityName] = option(MODALITIES, "What to use beside the text, where the data has it.")
     require: Sequence[ModalityName] = option((), "Modalities without which training fails.")
@@ -54,32 +59,36 @@ class MultimodalOptions(Options):
         )
 
     @classmethod
-    def foreign_classes(cls, stored: Mapping[str, Any]) -> list[str]:
+    def foreign_classes(cls, stored: JsonObject) -> list[str]:
         return [name] if (name := fusion_name(str(stored.get("fusion", "spotlight")))) not in FUSIONS else []
 
 
-O = TypeVar("O", bound=MultimodalOptions)  # noqa: E741
+OptionsT = TypeVar("OptionsT", bound=MultimodalOptions, default=Any)
 
 
-class MultimodalModule(TaskModule[O, S]):
-    """Its network is a ``FusingNetwork``."""
+class MultimodalModule(TaskModule[OptionsT, SpecT, Dialogue, BatchT, OutputT]):
+    """A model whose network is a ``FusingNetwork``.
+
+    Its ``inspect`` calls ``describe_modalities``, and its ``build`` calls ``fusion_plan`` and ``set_statistics``.
+    """
 
     _given_fusion: Sequence[nn.Module] = ()  # in a list, so that it isn't registered twice
-    _moments: Mapping[str, Any] = {}  # a fitted StandardScaler for each modality
+    _moments: Mapping[str, "StandardScaler"] = {}  # of each modality's training features
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         chosen = isinstance(options.get("features"), FeatureSettings)  # in code, and not by a stored model or config
-        self.store = FeatureStore(self.options.features, allow_gtts=chosen)
+        self.grant(Access(allow_gtts=chosen))
         if isinstance(fusion := options.get("fusion"), nn.Module):
             self._given_fusion = [fusion]
         else:
             fusion_class(self.hparams["fusion"])
 
     def grant(self, access: Access, folder: Path | None = None) -> None:
-        known = self._spec.modalities if self._spec else {}
+        super().grant(access, folder)
+        known = self.spec.modalities if self.has_spec else {}
         configs = {name: found["network"] for name, found in known.items() if "network" in found}
-        self.store = FeatureStore(self.store.settings, access.features, folder, access.allow_gtts, configs)
+        self.store = FeatureStore(self.options.features, access.features, folder, access.allow_gtts, configs)
 
     @property
     def origins(self) -> dict[str, Origin]:
@@ -90,7 +99,9 @@ class MultimodalModule(TaskModule[O, S]):
     def signals(self) -> Signals:
         return Signals(self.store, self.origins)
 
-    def with_media_checked(self, dialogues: Sequence[Dialogue], remarks: Counter[str], verb: str) -> list[Any]:
+    def with_media_checked(
+        self, dialogues: Sequence[Dialogue], remarks: Counter[str], verb: str
+    ) -> list[Dialogue | Broken]:
         """For prediction: each dialogue, with its features in the cache, or ``Broken``."""
         origins = self.origins
         self.store.use(self.device)
@@ -102,7 +113,8 @@ class MultimodalModule(TaskModule[O, S]):
         broken = {int(each.id): replace(each, id=dialogues[int(each.id)].id) for each in found.broken}
         return [broken.get(index, dialogue) for index, dialogue in enumerate(dialogues)]
 
-    def _find_modalities(self, train: Sequence[Dialogue], text: TextDescription) -> dict[str, dict[str, Any]]:
+    def describe_modalities(self, train: Sequence[Dialogue], text: TextDescription) -> dict[str, JsonObject]:
+        """Return the spec's ``modalities``: those that the options want and the training data has."""
         options = self.options
         if not set(options.modalities) & set(CLIP_MODALITIES) and (unused := _with_media(train)):
             log.warning(
@@ -119,7 +131,8 @@ class MultimodalModule(TaskModule[O, S]):
             found[name] |= {"network": encoder.config} if encoder.config else {}
         return found
 
-    def _plan(self) -> Plan:
+    def fusion_plan(self) -> Plan:
+        """Return what the network is to fuse, where, and by which blocks."""
         options = self.options
 
         def make_encoder(name: str, features: int) -> ModalityEncoder:
@@ -129,8 +142,10 @@ class MultimodalModule(TaskModule[O, S]):
         widths = {name: origin.width for name, origin in self.origins.items()}
         return Plan(options.fusion_layer, widths, make_encoder, self._make_fusion)
 
-    def _set_statistics(self, network: Any) -> None:
+    def set_statistics(self, network: nn.Module) -> None:
+        """Have a new network standardise each modality by its training features."""
         for name, moments in self._moments.items():
+            assert isinstance(network, FusingNetwork)
             statistics = {"mean": torch.tensor(moments.mean_), "std": torch.tensor(moments.scale_)}
             network.standardise[name].load_state_dict(statistics)
 
@@ -146,20 +161,15 @@ class MultimodalModule(TaskModule[O, S]):
             raise SarcasmError(f"The fusion that was passed has other weights than its class gives. {advice}.")
         return given[0] if given else built
 
-    def _attach(self, data: RecordDataModule) -> None:
-        if data is not self._data and data.features is not None:
-            self.store = replace(self.store, cache=data.features)
-        super()._attach(data)
-
-    def _ready(self, records: list[Dialogue], split: str) -> list[Dialogue]:
+    def check_split(self, records: list[Dialogue], split: str) -> list[Dialogue]:
         broken = survey(self.store, records, self.origins, self.origins).broken
-        refuse(broken, self._data is not None and self._data.reader.skip_invalid)
+        refuse(broken, self.data is not None and self.data.reader.skip_invalid)
         skipped = {each.id for each in broken}
         if not (kept := [record for record in records if record.id not in skipped]):
             raise SarcasmError(f"No record in the {split} split has media that can be used.")
         return kept
 
-    def _stale(self, source: Self) -> tuple[str, ...]:
+    def stale_weights(self, source: Self) -> tuple[str, ...]:
         ours, theirs = self.store.settings, source.store.settings
         changed = [
             name
@@ -171,13 +181,12 @@ class MultimodalModule(TaskModule[O, S]):
         stale = [prefix for name in changed for prefix in (f"standardise.{name}.", f"encoders.{name}.", f"{name}.")]
         return (*stale, "fusion.") if self.options.fusion != source.options.fusion else tuple(stale)
 
-    def _encoders_used(self, modalities: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    def _encoders_used(self, modalities: Mapping[str, JsonObject]) -> dict[str, Encoder]:
         from_media = (name for name, found in modalities.items() if found["extractor"] not in (ARRAYS, IMPORTED))
         return {name: self.store.encoders[name] for name in from_media if name in self.store.encoders}
 
-    def _other_networks(self, adapter: bool) -> dict[str, nn.Module]:
-        used = {} if adapter else self._encoders_used(self.spec.modalities)
-        return {encoder.FILE: encoder.network for encoder in used.values()}
+    def side_networks(self) -> dict[str, nn.Module]:
+        return {encoder.FILE: encoder.network for encoder in self._encoders_used(self.spec.modalities).values()}
 
 
 def _with_media(dialogues: Sequence[Dialogue]) -> int:

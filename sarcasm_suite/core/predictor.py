@@ -8,83 +8,95 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Self, SupportsIndex, TypeAlias, TypedDict, TypeVar, cast, get_args
 
 import torch
 
-from sarcasm_suite._utils.files import digest
+from sarcasm_suite.core.storing import is_own_class
 from sarcasm_suite.core.streaming import Streaming
 from sarcasm_suite.data.batching import length_batches
-from sarcasm_suite.errors import require_positive, unknown
-from sarcasm_suite.nn import FastLinears, choose_attention, choose_device, moved
+from sarcasm_suite.data.datamodules import Collator
+from sarcasm_suite.errors import SarcasmError, require_positive, unknown
+from sarcasm_suite.nn import choose_attention, choose_device, moved
 from sarcasm_suite.records import Broken, Dialogue, Kind, Record, as_dialogue, refuse
 from sarcasm_suite.storage.sources import fingerprint, model_files
 
 M = TypeVar("M", bound=Any)  # a TaskModule, which imports this file
 T = TypeVar("T")
 Precision: TypeAlias = Literal["32", "bf16", "int8"]
+EngineName: TypeAlias = Literal["torch", "onnx", "ctranslate2"]
 
-_SETTINGS = ("name", "batch_size", "decoding", "details", "_min_score")
+_SETTINGS = ("name", "batch_size", "_decoding", "details", "_min_score")
 _lock, _borrowers = threading.Lock(), Counter[int]()  # by the id of a network that is in training
 
 
-class StandIn(NamedTuple):
-    """A model whose text network is an engine's. It can only predict."""
+class PredictorOptions(TypedDict, total=False):
+    device: str | None
+    precision: Precision
+    batch_size: int | None
 
-    engine: str
-    module: Any
-    open_whole: Callable[[], Any]
-    load_again: Callable[[], Any]  # in another process
+
+class StandIn(NamedTuple, Generic[M]):
+    """What a predictor needs beside a model whose text network is an engine's, and which can only predict."""
+
+    engine: EngineName
+    open_whole: Callable[[], M]
+    load_again: Callable[[], object]  # the predictor, in another process
 
 
 class Predictor(Streaming, Generic[M]):
-    """Raw input to records with predictions. ``module`` is the LightningModule."""
+    """Turns raw input into records with predictions.
 
-    PRECISIONS: tuple[str, ...] = ("32", "bf16")
+    Args:
+        module: The LightningModule.
+        device: Where to move it. By default it stays where it is.
+        precision: ``32`` or ``bf16``.
+        batch_size: Records that go through the network at a time.
+
+    Raises:
+        SarcasmError: The model has no weights yet, or an option can't be used.
+    """
+
     BATCH_SIZE = 32
-    _stand_in: StandIn | None = None
 
     def __init__(
         self, module: M, device: str | None = None, precision: Precision = "32", batch_size: int | None = None
     ) -> None:
-        if str(precision) not in self.PRECISIONS:
-            raise unknown(f"precision for {type(module).__name__}", str(precision), self.PRECISIONS)
+        if precision == "int8":
+            raise SarcasmError("Only an engine predicts in int8. Save the model, and open it with precision int8.")
+        if str(precision) not in ("32", "bf16"):
+            raise unknown("precision", str(precision), get_args(Precision))
         require_positive(batch_size=batch_size)
         self.spec = module.spec  # which a model without weights refuses
         with torch.inference_mode(False):
-            self._module: M | None = module if device is None else module.to(choose_device(device))
+            self.running: M = module if device is None else module.to(choose_device(device))  # what predicts
         self.precision, self.batch_size = str(precision), batch_size or self.BATCH_SIZE
         choose_attention(module.network, module.device, self.precision == "bf16")
-        self._linears = FastLinears(self.precision)
-        self._loaded: tuple[Path, str] | None = None
+        self.source: Path | None = None  # the model folder or checkpoint that it was loaded from
+        self._stand_in: StandIn[M] | None = None
+        self._file_times: list[int] | None = None  # of ``source``, for as long as the model is what is stored there
+
+    def loaded_from(self, source: Path, stand_in: StandIn[M] | None) -> None:
+        """Note that the model is a stored one, and whether it runs on an engine."""
+        self.source, self._stand_in, self._file_times = source, stand_in, _file_times(source)
 
     @property
     def module(self) -> M:
-        """Where an engine predicts, it is opened on first use, and takes the engine's place once it is changed."""
-        if self._module is None:
-            assert self._stand_in is not None
-            whole = self._stand_in.open_whole()
-            self._as_opened, self._module = _state_of(whole), whole
-        return self._module
+        """The whole LightningModule, which you may train or change.
+
+        So from here on the predictor runs on torch, and its explanations aren't cached.
+        """
+        self.module = self._whole()
+        return self.running
 
     @module.setter
     def module(self, module: M) -> None:
-        self._module, self._stand_in = module, None
+        self.running, self._stand_in, self._file_times = module, None, None
 
     @property
-    def running(self) -> M:
-        """What predicts: ``module``, or its stand-in."""
-        if self._stand_in and (self._module is None or _state_of(self._module) == self._as_opened):
-            return self._stand_in.module
-        return self.module
-
-    @property
-    def engine(self) -> str:
+    def engine(self) -> EngineName:
         """What runs the text network: ``torch``, ``onnx`` or ``ctranslate2``."""
-        return self._stand_in.engine if self._stand_in and self.running is self._stand_in.module else "torch"
-
-    def run_on(self, stand_in: StandIn) -> None:
-        self._stand_in, self._module = stand_in, None
+        return self._stand_in.engine if self._stand_in else "torch"
 
     @property
     def kind(self) -> Kind:
@@ -95,28 +107,32 @@ class Predictor(Streaming, Generic[M]):
         return self.running.tasks
 
     @property
-    def source(self) -> Path | None:
-        """The model folder or checkpoint that it was loaded from, until the model or those files change."""
-        return self._loaded[0] if self._loaded and self._loaded[1] == self._state(self._loaded[0]) else None
-
-    @source.setter
-    def source(self, path: Path) -> None:
-        self._loaded = path, self._state(path)
-
-    @property
     def identity(self) -> str | None:
-        how = self.precision if self.engine == "torch" else self.engine
-        return f"{fingerprint(path)}-{how}" if (path := self.source) else None
+        """A name for all that decides its answers, or None if the model may differ from its stored files."""
+        if self.source is None or self._file_times != _file_times(self.source):
+            return None
+        return f"{fingerprint(self.source)}-{self.precision if self.engine == 'torch' else self.engine}"
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        self.module.save(folder)
+        """Write a self-contained model folder, which ``ss.load`` opens offline.
 
-    def predict_window(self, window: Sequence[Any], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
+        Args:
+            folder: A new or empty folder, or one that holds a model.
+
+        Raises:
+            SarcasmError: The folder holds something else.
+        """
+        self._whole().save(folder)
+
+    def _whole(self) -> M:
+        return self._stand_in.open_whole() if self._stand_in else self.running
+
+    def predict_window(self, window: Sequence[Record], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
         results = list(self._prepare(list(window), remarks))
         refuse([each for each in results if isinstance(each, Broken)], skip_invalid)
         ready = {index: each for index, each in enumerate(results) if not isinstance(each, Broken)}
         model, firsts = self.running, dict[Hashable, int]()
-        is_ours = "class" not in model.names()  # a user's class may read any field
+        is_ours = is_own_class(type(model))  # a user's class may read any field
         twins = {
             index: firsts.setdefault(_words(each) if is_ours and self._is_text_alone(each) else index, index)
             for index, each in ready.items()
@@ -130,37 +146,30 @@ class Predictor(Streaming, Generic[M]):
                     results[distinct[index]] = prediction
         for index, first in twins.items():
             if index != first:
-                results[index] = _answered_as(ready[index], ready[first], results[first])
+                results[index] = _answered_as(ready[index], ready[first], cast(Record, results[first]))
         return results
 
-    def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
+    def _prepare(self, records: list[Record], remarks: Counter[str]) -> Sequence[Record | Broken]:
         """Each record as the model will see it, or ``Broken``. Counts what the user should be told."""
         return list(map(as_dialogue, records)) if self.kind == "dialogues" else records
 
-    def _is_text_alone(self, record: Any) -> bool:
+    def _is_text_alone(self, record: Record) -> bool:
         return not self.spec.modalities
 
-    def _collator(self) -> Any:
+    def _collator(self) -> Collator:
         return self.running.collator()
 
-    def _run(self, records: list[Any], batch: Any, *options: Any) -> list[Any]:
-        with self._linears.applied_to(self.running.text_network):
-            outputs = self.running.infer(batch, *options)
-        return self.running.annotate(records, outputs)
-
-    def _state(self, path: Path) -> str:
-        files = [file.stat().st_mtime_ns for file in model_files(path) if file.exists()]
-        return digest([files, _state_of(self.running)])
+    def _run(self, records: list[Any], batch: Any, *options: object) -> list[Any]:
+        return self.running.annotate(records, self.running.infer(batch, *options))
 
     def __copy__(self) -> Self:
         vars(other := _blank(type(self))).update(vars(self))
         return other
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        """With its weights or, where an engine holds those, as the call that loaded it."""
-        if self.engine == "torch":
-            return _blank, (type(self),), vars(self) | {"_module": self.module, "_stand_in": None}
-        assert self._stand_in is not None
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[object, ...]:
+        """Pickle it with its weights or, where an engine holds those, as the call that loaded it."""
+        if self._stand_in is None:
+            return _blank, (type(self),), vars(self)
         return self._stand_in.load_again, (), {name: value for name, value in vars(self).items() if name in _SETTINGS}
 
 
@@ -168,8 +177,8 @@ def _blank(kind: type[T]) -> T:
     return object.__new__(kind)
 
 
-def _state_of(module: Any) -> str:
-    return digest([module.hparams, str(module.device), [weight._version for weight in module.parameters()]])
+def _file_times(source: Path) -> list[int]:
+    return [file.stat().st_mtime_ns for file in model_files(source) if file.exists()]
 
 
 def _words(record: Record) -> Hashable:

@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from torch import Tensor
 
-from sarcasm_suite.records import Kind
+from sarcasm_suite.records import Broken, Kind, Record
 
 
 @runtime_checkable
@@ -21,7 +21,9 @@ class Explainer(Protocol):
     def identity(self) -> str | None:
         """A name for all that decides its answers, under which they are cached. None caches nothing."""
 
-    def predict_window(self, window: Sequence[Any], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
+    def predict_window(
+        self, window: Sequence[Record], skip_invalid: bool, remarks: Counter[str]
+    ) -> Sequence[Record | Broken]:
         """Each record with its explanation. It is given only sound ones, and ``remarks`` are told at the end."""
 
 

@@ -1,7 +1,5 @@
 """The one list of models. A family's module is imported when it is asked for."""
 
-from typing import Any
-
 from sarcasm_suite._utils.classes import import_class
 from sarcasm_suite.core.module import TaskModule
 from sarcasm_suite.errors import unknown
@@ -13,7 +11,7 @@ MODELS = {
 }
 
 
-def model_class(name: str) -> type[TaskModule[Any, Any]]:
+def model_class(name: str) -> type[TaskModule]:
     """The class of a family, or one by its import path."""
     if name not in MODELS and "." not in name:
         raise unknown("kind of model", name, MODELS)

@@ -1,37 +1,61 @@
-"""What a model takes over from the trained one that it is fine-tuned from."""
-
-from collections.abc import Mapping, MutableMapping, Sequence
-from typing import Any
+"""Starting a new model from the weights of a trained one, as ``--init`` does."""
 
 from torch import nn
 
 from sarcasm_suite._utils.notices import log
+from sarcasm_suite.core.module import TaskModule
+from sarcasm_suite.core.opening import merge_adapters
+from sarcasm_suite.data.datamodules import RecordDataModule
 from sarcasm_suite.errors import some
 from sarcasm_suite.nn.adapters import is_adapter_weight, plain_name
+from sarcasm_suite.nn.bases import describe_base
 
 
-def keep_options(ours: MutableMapping[str, Any], theirs: Mapping[str, Any], names: Sequence[str]) -> None:
-    """Set back the options that describe the inherited text network, so that the stored model tells the truth."""
-    for name in names:
-        if (ours[name] or None) != (theirs[name] or None):
-            log.warning(f"--init keeps the run's text network, so --model.{name} stays {theirs[name] or 'unset'}.")
-            ours[name] = theirs[name]
+def warm_start(model: TaskModule, source: TaskModule, data: RecordDataModule) -> None:
+    """Build ``model`` for the data, with every weight of ``source`` that fits it and still means the same."""
+    model.start_from = source
+    try:
+        model.prepare(data)
+        stale = model.stale_weights(source)
+    finally:
+        model.start_from = None
+    model.spec.sample &= source.spec.sample
+    model.spec.trained_on = sorted({*model.spec.trained_on, *source.spec.trained_on})
+    if any(model.hparams[name] != source.hparams[name] for name in ("lora_rank", "freeze_text")):
+        merge_adapters(source)
+    _copy_weights(model.network, source.network, stale)
+    if model.spec.text and source.spec.text:
+        _inherit_text_network(model, source)
 
 
-def adopt(network: nn.Module, source: nn.Module, stale: tuple[str, ...]) -> None:
+def _inherit_text_network(model: TaskModule, source: TaskModule) -> None:
+    """Make the model's options and base describe the text network that it took over."""
+    for name in (model.TEXT_OPTION, "architecture"):
+        inherited = source.hparams[name]
+        if (model.hparams[name] or None) != (inherited or None):
+            log.warning(f"--init keeps the run's text network, so --model.{name} stays {inherited or 'unset'}.")
+            model.hparams[name] = inherited
+    if base := source.spec.base:
+        model.spec.base = describe_base(base["name"], model.text_network, model.text["tokenizer"], base.get("commit"))
+
+
+def _copy_weights(network: nn.Module, source: nn.Module, stale: tuple[str, ...]) -> None:
     """Copy the weights that fit, except those under the ``stale`` prefixes, and name the parts that are left."""
-    ours, theirs = ({plain_name(name): t for name, t in each.state_dict().items()} for each in (network, source))
+    ours = {plain_name(name): tensor for name, tensor in network.state_dict().items()}
+    theirs = {plain_name(name): tensor for name, tensor in source.state_dict().items()}
     fitting = {
-        name: tensor
-        for name, tensor in theirs.items()
-        if name in ours and ours[name].shape == tensor.shape and not name.startswith(stale)
+        name
+        for name in ours.keys() & theirs.keys()
+        if ours[name].shape == theirs[name].shape and not name.startswith(stale)
     }
-    for name, tensor in fitting.items():
-        ours[name].copy_(tensor)
-    fresh, dropped = (
-        {name.split(".")[0] for name in names if not is_adapter_weight(name)}
-        for names in (ours.keys() - fitting, theirs.keys() - ours.keys())
-    )
-    for parts, fate in ((fresh, "start as in a new model"), (dropped - fresh, "are dropped")):
-        if parts:
-            log.warning(f"These parts {fate}: {some(sorted(parts), 10)}.")
+    for name in sorted(fitting):
+        ours[name].copy_(theirs[name])
+    fresh = _parts(ours.keys() - fitting)
+    if fresh:
+        log.warning(f"These parts start as in a new model: {some(sorted(fresh), 10)}.")
+    if dropped := _parts(theirs.keys() - ours.keys()) - fresh:
+        log.warning(f"These parts are dropped: {some(sorted(dropped), 10)}.")
+
+
+def _parts(weight_names: set[str]) -> set[str]:
+    return {name.split(".")[0] for name in weight_names if not is_adapter_weight(name)}

@@ -6,14 +6,15 @@ import warnings
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
+from transformers import PretrainedConfig, PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
 from sarcasm_suite.nn import Tokenizer
-from sarcasm_suite.nn.linear import largest_weight, quantise
+from sarcasm_suite.nn.integers import largest_weight, quantise
 
 FILE = "encoder.onnx"
 
@@ -34,17 +35,24 @@ def write_onnx(network: nn.Module, inputs: Sequence[str], output: str, path: Pat
     """Export a network that takes a [batch, token] tensor of whole numbers for each of ``inputs``."""
     shape = {0: "batch", 1: "token"}
     example = tuple(torch.ones(2, 5, dtype=torch.long) for _ in inputs)
-    names: dict[str, Any] = {"input_names": list(inputs), "output_names": [output]}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # about the exporter's own insides
-        torch.onnx.export(network.eval(), example, path, **names, dynamic_shapes=[shape] * len(inputs), verbose=False)
+        torch.onnx.export(
+            network.eval(),
+            example,
+            path,
+            input_names=list(inputs),
+            output_names=[output],
+            dynamic_shapes=[shape] * len(inputs),
+            verbose=False,
+        )
 
 
 @torch.no_grad()
-def convert(encoder: Any, tokenizer: Tokenizer, longest: int, folder: Path) -> None:
+def convert(encoder: PreTrainedModel, tokenizer: Tokenizer, longest: int, folder: Path) -> None:
     """``encoder`` is of no other use afterwards."""
     for name, seen in _inputs(encoder, tokenizer, longest).items():
-        encoder.set_submodule(name, _Int8Linear(encoder.get_submodule(name), seen))
+        encoder.set_submodule(name, _Int8Linear(cast(nn.Linear, encoder.get_submodule(name)), seen))
     encoder.set_attn_implementation("eager")
     write_onnx(_Vectors(encoder), ("ids", "mask"), "vectors", folder / FILE)
 
@@ -74,7 +82,7 @@ def _inputs(encoder: nn.Module, tokenizer: Tokenizer, longest: int) -> dict[str,
 class OnnxEncoder(nn.Module):
     """Answers as the transformers model that it was converted from."""
 
-    def __init__(self, folder: Path, config: Any) -> None:
+    def __init__(self, folder: Path, config: PretrainedConfig) -> None:
         import onnxruntime
 
         super().__init__()

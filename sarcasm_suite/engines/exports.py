@@ -7,27 +7,32 @@ import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import tokenizers
 import torch
 from tokenizers import normalizers, processors
 from torch import Tensor, nn
-from transformers import GenerationConfig, PreTrainedTokenizerFast
+from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerFast
 
 from sarcasm_suite._utils.extras import require
+from sarcasm_suite.affect import AffectClassifier
+from sarcasm_suite.core import Role, TaskModule
+from sarcasm_suite.core.storing import is_own_class
 from sarcasm_suite.engines.encoders import write_onnx
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.moses import MOSES
+from sarcasm_suite.moses.network import MOSESNetwork
 
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
 
-def to_transformers(module: Any, folder: Path) -> None:
-    _check(module, ("affect", "moses"), "transformers")
-    if module.FAMILY == "moses":
-        _write_explainer(module, folder)
+def to_transformers(module: TaskModule, folder: Path) -> None:
+    _check(module, ("classifier", "explainer"), "transformers")
+    if module.ROLE == "explainer":
+        _write_explainer(cast(MOSES, module), folder)
         return
-    classifier = _classifier(module, folder)
+    classifier = _classifier(cast(AffectClassifier, module), folder)
     name, file = type(classifier).__name__, Path(__file__).with_name("exported_classifier.py")
     classes = {"AutoConfig": f"{name}Config", "AutoModelForSequenceClassification": name}
     classifier.config.auto_map = {auto: f"{file.stem}.{own}" for auto, own in classes.items()}
@@ -35,30 +40,41 @@ def to_transformers(module: Any, folder: Path) -> None:
     shutil.copyfile(file, folder / file.name)
 
 
-def to_onnx(module: Any, folder: Path) -> None:
-    _check(module, ("affect",), "onnx")
+def to_onnx(module: TaskModule, folder: Path) -> None:
+    _check(module, ("classifier",), "onnx")
     require("engines", "onnxscript")
-    classifier = _classifier(module, folder)
+    classifier = _classifier(cast(AffectClassifier, module), folder)
     classifier.config.save_pretrained(folder)
     write_onnx(_Logits(classifier), _INPUTS, "logits", folder / "model.onnx")
 
 
-def _check(module: Any, families: Sequence[str], form: str) -> None:
-    obstacles = {
-        "its class is not this package's": "class" in module.names(),
-        f"it is for {' and '.join(families)} models, and this is {module.FAMILY}": module.FAMILY not in families,
-        f"it reads {' and '.join(module.spec.modalities)}": module.spec.modalities,
-        "it looks speakers up by name": getattr(module.spec, "speakers", None),
-        "it is a decoder, whose prompt is laid out by this package": getattr(module, "is_decoder_only", False),
-        "it has no transformer": module.text_network is None,
-        "it reads another model's explanations": module.hparams.get("explanations") == "both",
-    }
-    if reason := next((reason for reason, holds in obstacles.items() if holds), None):
-        raise SarcasmError(f"--format {form} can't hold this model: {reason}. --format folder holds any.")
+def _check(module: TaskModule, roles: Sequence[Role], form: str) -> None:
+    if obstacle := _obstacle(module, roles):
+        raise SarcasmError(f"--format {form} can't hold this model: {obstacle}. --format folder holds any.")
 
 
-def _write_explainer(module: Any, folder: Path) -> None:
-    model, search, (start, *forced) = module.text_network, module.search, module.network.prompt
+def _obstacle(module: TaskModule, roles: Sequence[Role]) -> str | None:
+    """Return why another library couldn't answer as this model does, or None if it could."""
+    if not is_own_class(type(module)):
+        return "its class is not this package's"
+    if module.ROLE not in roles:
+        return f"it is for {' and '.join(f'{role}s' for role in roles)}, and this is the {module.ROLE} {module.FAMILY}"
+    if module.spec.modalities:
+        return f"it reads {' and '.join(module.spec.modalities)}"
+    if getattr(module.spec, "speakers", None):
+        return "it looks speakers up by name"
+    if getattr(module, "is_decoder_only", False):
+        return "it is a decoder, whose prompt is laid out by this package"
+    if module.text_network is None:
+        return "it has no transformer"
+    if module.hparams.get("explanations") == "both":
+        return "it reads another model's explanations"
+    return None
+
+
+def _write_explainer(module: MOSES, folder: Path) -> None:
+    assert isinstance(module.network, MOSESNetwork)
+    model, search, (start, *forced) = module.network.bart, module.search, module.network.prompt
     if len(forced) > 1:
         raise SarcasmError("transformers can't start a text with this model's several tokens. Use --format folder.")
     beams = {"length_penalty": search.length_penalty, "early_stopping": True} if search.beams > 1 else {}
@@ -78,7 +94,7 @@ def _write_explainer(module: Any, folder: Path) -> None:
 
 
 @torch.no_grad()
-def _classifier(module: Any, folder: Path) -> Any:
+def _classifier(module: AffectClassifier, folder: Path) -> PreTrainedModel:
     """With the calibration folded into its output layer. Writes its tokenizer."""
     from sarcasm_suite.engines.exported_classifier import TurnClassifier, TurnClassifierConfig
 
@@ -94,7 +110,7 @@ def _classifier(module: Any, folder: Path) -> Any:
     return classifier.eval()
 
 
-def _write_tokenizer(module: Any, middle: list[int], longest: int, inputs: Sequence[str], folder: Path) -> None:
+def _write_tokenizer(module: TaskModule, middle: list[int], longest: int, inputs: Sequence[str], folder: Path) -> None:
     text = module.text
     stored = json.loads(text["tokenizer"])
     for token in stored["added_tokens"]:

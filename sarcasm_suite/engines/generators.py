@@ -4,23 +4,30 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 from torch import nn
 
+from sarcasm_suite.moses import MOSES
 from sarcasm_suite.moses.batches import DialogueBatch
 from sarcasm_suite.moses.decoding import Search
-from sarcasm_suite.nn import FastLinears
+from sarcasm_suite.moses.network import MOSESNetwork
+from sarcasm_suite.nn.integers import largest_weight, quantise
+
+if TYPE_CHECKING:
+    from ctranslate2.specs.common_spec import LinearSpec
 
 FAMILIES = ("bart", "t5")
 
 
-def convert(module: Any, folder: Path) -> None:
-    """The engine's vocabulary is the tokens' numbers, so that all text goes through our tokenizer."""
+def convert(module: MOSES, folder: Path) -> None:
+    """Write the model for the engine, whose vocabulary is the tokens' numbers, so that our tokenizer reads all text."""
     from ctranslate2.converters import TransformersConverter
+    from ctranslate2.specs.model_spec import visit_spec
 
     model, end = module.text_network, str(module.text["config"]["eos_token_id"])
+    assert model is not None and isinstance(module.network, MOSESNetwork)
     model.config.decoder_start_token_id, model.config.normalize_before = module.network.prompt[0], False
     numbers = SimpleNamespace(
         get_vocab=lambda: {str(id): id for id in range(model.config.vocab_size)},
@@ -34,8 +41,19 @@ def convert(module: Any, folder: Path) -> None:
         model.config.save_pretrained(scratch)
         converter = TransformersConverter(scratch)
         converter.load_model, converter.load_tokenizer = lambda *_, **__: model, lambda *_, **__: numbers
-        for file in Path(converter.convert(f"{scratch}/converted", quantization="int8")).iterdir():
-            file.replace(folder / file.name)
+        spec = converter._load()  # its convert() would round the weights to 8 bits on every CPU
+    visit_spec(spec, _to_integers)
+    spec.validate()
+    spec.optimize()  # which stores tied weights once
+    spec.save(str(folder))
+
+
+@torch.no_grad()
+def _to_integers(layer: "LinearSpec", path: str, value: object) -> None:
+    """Round a layer's matrix to as many bits as this CPU can multiply."""
+    if path.endswith("/weight") and hasattr(layer, "weight_scale"):
+        whole, steps = quantise(torch.as_tensor(value), largest_weight())
+        layer.weight, layer.weight_scale = whole, 1 / steps[:, 0]
 
 
 class Translator(nn.Module):
@@ -48,7 +66,7 @@ class Translator(nn.Module):
         self.prompt = [str(id) for id in prompt[1:]]  # the engine supplies the first
         self.engine = ctranslate2.Translator(str(folder), compute_type="int8", intra_threads=torch.get_num_threads())
 
-    def write(self, batch: DialogueBatch, search: Search, _linears: FastLinears) -> list[list[list[int]]]:
+    def write(self, batch: DialogueBatch, search: Search) -> list[list[list[int]]]:
         sources = [[str(id) for id in ids[mask].tolist()] for ids, mask in zip(batch.ids, batch.mask, strict=True)]
         found = self.engine.translate_batch(
             sources,

@@ -1,6 +1,7 @@
 """SmolLM3 in CTranslate2, in int8. The library has no converter for it, so its layers are filled in here."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import torch
 from torch import Tensor, nn
@@ -9,9 +10,11 @@ from transformers import PreTrainedModel
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.moses.batches import DialogueBatch
 from sarcasm_suite.moses.decoding import Search
-from sarcasm_suite.nn import FastLinears
 from sarcasm_suite.nn.adapters import effective_weight
-from sarcasm_suite.nn.linear import largest_weight, quantise
+from sarcasm_suite.nn.integers import largest_weight, quantise
+
+if TYPE_CHECKING:
+    from transformers.models.smollm3.modeling_smollm3 import SmolLM3DecoderLayer, SmolLM3Model
 
 FAMILIES = ("smollm3",)
 
@@ -24,7 +27,7 @@ def convert(model: PreTrainedModel, folder: Path) -> None:
     """
     from ctranslate2.specs import Activation, TransformerDecoderModelSpec
 
-    config, source = model.config, model.base_model
+    config, source = model.config, cast("SmolLM3Model", model.base_model)
     is_plain = config.rope_parameters["rope_type"] == "default" and not config.use_sliding_window
     if not is_plain or config.attention_bias or config.mlp_bias:
         raise SarcasmError("ctranslate2 runs SmolLM3 only in its published architecture. Use --engine torch.")
@@ -43,8 +46,9 @@ def convert(model: PreTrainedModel, folder: Path) -> None:
     decoder.scale_embeddings = False
     decoder.layer_norm.gamma = source.norm.weight
     decoder.embeddings.weight, decoder.embeddings.weight_scale = _in_int8(source.embed_tokens)
-    decoder.projection.weight, decoder.projection.weight_scale = _in_int8(model.lm_head)
-    for layer, original, has_positions in zip(decoder.layer, source.layers, config.no_rope_layers, strict=True):
+    decoder.projection.weight, decoder.projection.weight_scale = _in_int8(model.get_output_embeddings())
+    originals = cast("list[SmolLM3DecoderLayer]", source.layers)
+    for layer, original, has_positions in zip(decoder.layer, originals, config.no_rope_layers, strict=True):
         attention, feed_forward = original.self_attn, original.mlp
         layer.self_attention.layer_norm.gamma = original.input_layernorm.weight
         layer.ffn.layer_norm.gamma = original.post_attention_layernorm.weight
@@ -85,7 +89,7 @@ class Generator(nn.Module):
         super().__init__()
         self.engine = ctranslate2.Generator(str(folder), compute_type="int8", intra_threads=torch.get_num_threads())
 
-    def write(self, batch: DialogueBatch, search: Search, _linears: FastLinears) -> list[list[list[int]]]:
+    def write(self, batch: DialogueBatch, search: Search) -> list[list[list[int]]]:
         prompts = [[str(id) for id in ids[mask].tolist()] for ids, mask in zip(batch.ids, batch.mask, strict=True)]
         # In a batch, the engine counts the end of a longer prompt as written text, which only greedy search ignores.
         is_greedy = search.beams == 1 and not search.no_repeat_ngram

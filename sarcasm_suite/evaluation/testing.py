@@ -51,7 +51,7 @@ def evaluate(
     loading["features"] = loading.get("features") or options.get("features")
     if not run and not root and not describe_model(source).spec["sample"]:
         raise SarcasmError(f"{source} is a model without its run, so say what to test it on with --data.root DATA.")
-    loading["engine"] = loading.get("engine") or "torch"
+    loading["engine"] = loading.get("engine") or ("auto" if loading.get("precision") == "int8" else "torch")
     predictor = load(source, **loading)
     module = predictor.running
     kind = PostDataModule if predictor.kind == "posts" else DialogueDataModule

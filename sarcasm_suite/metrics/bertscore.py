@@ -1,16 +1,19 @@
 """BERTScore (Zhang et al., ICLR 2020)."""
 
 from functools import cache, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 
-from sarcasm_suite._utils.hub import fetching, is_downloaded
+from sarcasm_suite._utils.hub import fetching, is_at_hand, locate, quiet_loading
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.metrics.base import RecordMetric, percent
 from sarcasm_suite.records import Dialogue
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 
 class BERTScore(RecordMetric):
@@ -50,10 +53,11 @@ def _vectors(name: str, layer: int, text: str) -> torch.Tensor:
 
 
 @cache
-def _opened(name: str, layer: int) -> tuple[Any, Any]:
+def _opened(name: str, layer: int) -> tuple["PreTrainedTokenizerBase", "PreTrainedModel"]:
     from transformers import AutoModel, AutoTokenizer
 
-    if not is_downloaded(name):
+    if not is_at_hand(name, "weights"):
         log.warning(f"Downloading {name} from the Hugging Face hub, once, for BERTScore.")
-    with fetching(name):
-        return AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name, num_hidden_layers=layer).eval()
+    with fetching(name), quiet_loading():
+        tokenizer = AutoTokenizer.from_pretrained(**locate(name, "tokenizer"))
+        return tokenizer, AutoModel.from_pretrained(**locate(name, "weights"), num_hidden_layers=layer).eval()

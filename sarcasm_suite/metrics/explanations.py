@@ -69,7 +69,7 @@ class ExplanationScores(RecordMetric):
     Without WordNet, METEOR is named ``meteor_no_synonyms``.
     """
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, **options: object) -> None:
         super().__init__(**options)
         meteor = "meteor" if find_wordnet() else "meteor_no_synonyms"
         directed = ["bleu1", "bleu2", "bleu3", "bleu4", meteor]

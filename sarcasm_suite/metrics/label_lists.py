@@ -1,7 +1,6 @@
 """Scores for a task whose label is a list: a record has any number of classes."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from sarcasm_suite.records import Label, Record, values
 class LabelListScores(RecordMetric):
     """Accuracy is the share of records with exactly the right classes. F1, precision and recall weigh by support."""
 
-    def __init__(self, task: str, classes: Iterable[Label], **options: Any) -> None:
+    def __init__(self, task: str, classes: Iterable[Label], **options: object) -> None:
         super().__init__(**options)
         self.task, self.classes = task, ordered(classes)
 
@@ -39,7 +38,7 @@ class LabelListScores(RecordMetric):
         return {f"{self.task}_{name}": value for name, value in scores.items()}
 
 
-def label_metric(task: str, labels: Iterable[Any], **options: Any) -> RecordMetric:
+def label_metric(task: str, labels: Iterable[Label | list[Label]], **options: object) -> RecordMetric:
     """The metric that suits these gold and predicted labels."""
     labels = list(labels)
     metric = LabelListScores if any(isinstance(each, list) for each in labels) else LabelScores

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,7 @@ class LabelScores(RecordMetric):
     have ``scores`` also get the area under their ROC curve.
     """
 
-    def __init__(self, task: str, classes: Iterable[Label], **options: Any) -> None:
+    def __init__(self, task: str, classes: Iterable[Label], **options: object) -> None:
         super().__init__(**options)
         self.task, self.classes = task, ordered(classes)
         if set(self.classes) <= {0, 1}:

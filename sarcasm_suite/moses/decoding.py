@@ -38,7 +38,7 @@ class Search:
                 raise SarcasmError(
                     f"decoding.{name} is a {'whole ' * (name != 'length_penalty')}number, not {value!r}."
                 )
-        new = replace(self, **({"consensus": 0} if "beams" in given else {}) | dict(given))
+        new = replace(replace(self, consensus=0) if "beams" in given else self, **given)
         at_least(1)(beams=new.beams, min_tokens=new.min_tokens)
         at_least(0)(consensus=new.consensus, no_repeat_ngram=new.no_repeat_ngram)
         at_least(new.min_tokens)(max_tokens=new.max_tokens)

@@ -1,16 +1,16 @@
 """MOSES as a LightningModule."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self, Unpack
 
 import torch
 import torch.nn.functional as F
 from torch import nn
-from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
+from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedModel
 
 from sarcasm_suite._utils.notices import log, log_counts
-from sarcasm_suite.core import Spec, takes
+from sarcasm_suite.core import PredictorOptions, Spec, takes
 from sarcasm_suite.core.multimodal import MultimodalModule
 from sarcasm_suite.data.datamodules import RecordDataModule
 from sarcasm_suite.errors import SarcasmError
@@ -22,13 +22,18 @@ from sarcasm_suite.moses.generators.stock import check_backbone, is_decoder_only
 from sarcasm_suite.moses.network import MOSESNetwork
 from sarcasm_suite.moses.options import MOSESOptions
 from sarcasm_suite.moses.predictor import Explainer
-from sarcasm_suite.nn import FastLinears, count_cuts, window
+from sarcasm_suite.nn import count_cuts, window
 from sarcasm_suite.nn.pretrained import is_untied
 from sarcasm_suite.records import Dialogue, with_explanation
 
 
-class MOSES(MultimodalModule[MOSESOptions, Spec]):
+class MOSES(MultimodalModule[MOSESOptions, Spec, DialogueBatch, str]):
     """Writes what the last turn of a sarcastic dialogue means.
+
+    Its arguments are the ``--model.*`` options, which ``help()`` lists.
+
+    Raises:
+        SarcasmError: An option has a value that can't be used.
 
     Example:
         >>> model = ss.MOSES()
@@ -36,16 +41,17 @@ class MOSES(MultimodalModule[MOSESOptions, Spec]):
         >>> model.predictor().explain("Asha: I cooked.\\nRavi: Wonderful, call the fire brigade.")
     """
 
-    FAMILY, OPTIONS, BASELINES = "moses", MOSESOptions, ("template", "lookup", "copy")
+    FAMILY, ROLE, ENGINE = "moses", "explainer", "ctranslate2"
+    OPTIONS, BASELINES = MOSESOptions, ("template", "lookup", "copy")
     TEXT_OPTION, SIZE_OPTION = "backbone", "max_source_tokens"
     network: MOSESNetwork | DecoderOnlyNetwork | RecurrentNetwork
 
     @takes(MOSESOptions)
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, *args: object, **options: object) -> None:
         super().__init__(*args, **options)
 
     @property
-    def text_network(self) -> Any:
+    def text_network(self) -> PreTrainedModel | None:
         return getattr(self.network, "language_model" if self.is_decoder_only else "bart", None)
 
     @property
@@ -71,38 +77,40 @@ class MOSES(MultimodalModule[MOSESOptions, Spec]):
         return F.cross_entropy(self(batch).float(), labels)
 
     @torch.no_grad()
-    def infer(
-        self, batch: DialogueBatch, linears: FastLinears | None = None, search: Search | None = None
-    ) -> list[str]:
-        if linears is None:
-            mixed = torch.is_autocast_enabled(self.device.type) and torch.get_autocast_dtype(self.device.type)
-            linears = FastLinears("bf16" if mixed == torch.bfloat16 else "32")
-        written = self.network.write(batch, search or self.search, linears)
+    def infer(self, batch: DialogueBatch, search: Search | None = None) -> list[str]:
+        written = self.network.write(batch, search or self.search)
         return [most_agreed(list(map(self.tokenizer.decode, own))) for own in written]
 
     def annotate(self, records: Sequence[Dialogue], outputs: Sequence[str]) -> list[Dialogue]:
         return [replace(each.unannotated(), explanation=text) for each, text in zip(records, outputs, strict=True)]
 
-    def predictor(self, **options: Any) -> Explainer[Self]:
-        return Explainer(self, **options)
+    def predictor(
+        self, *, decoding: Mapping[str, float] | None = None, **options: Unpack[PredictorOptions]
+    ) -> Explainer[Self]:
+        explainer = Explainer(self, **options)
+        explainer.decoding = decoding or {}
+        return explainer
 
     def inspect(self, data: RecordDataModule) -> Spec:
-        train, text = self.gold(data.splits["train"]) or self.gold([], "train"), self.describe_text()
+        if not (train := self.gold(data.splits["train"])):
+            raise SarcasmError(f"No record in the train split has {self.annotation}.")
+        text = self.describe_text()
         check_backbone(self.options.backbone, text["config"])
         if is_decoder_only(text["config"]) and self.options.modalities:
             raise SarcasmError(f"{self.options.backbone} is a decoder, which reads text alone: it needs modalities=[].")
         if "encoder_layerdrop" in text["config"]:
             text["config"]["encoder_layerdrop"] = 0.0  # a skipped layer would skip the fusion with it
-        return Spec(text=text, modalities=self._find_modalities(train, text))
+        return Spec(text=text, modalities=self.describe_modalities(train, text))
 
-    def _annotation(self) -> str:
+    @property
+    def annotation(self) -> str:
         return "an english_explanation" if self.options.explanation == "english" else "an explanation"
 
-    def _annotated(self, records: Sequence[Dialogue]) -> list[Dialogue]:
-        return super()._annotated([with_explanation(record, self.hparams["explanation"]) for record in records])
+    def annotated(self, records: Sequence[Dialogue]) -> list[Dialogue]:
+        return super().annotated([with_explanation(record, self.hparams["explanation"]) for record in records])
 
-    def _ready(self, records: list[Dialogue], split: str) -> list[Dialogue]:
-        kept, collator = super()._ready(records, split), self.collator()
+    def check_split(self, records: list[Dialogue], split: str) -> list[Dialogue]:
+        kept, collator = super().check_split(records, split), self.collator()
         if split == "train":
             log_counts(count_cuts(map(collator.fit, kept), collator.source_tokens))
             pieces = [collator.tokenizer.pieces(record.explanation or "").ids for record in kept]
@@ -127,8 +135,8 @@ class MOSES(MultimodalModule[MOSESOptions, Spec]):
         else:
             start = config.get("decoder_start_token_id")
             prompt = [text["suffix"][-1] if start is None else start, *text["prefix"]]  # mBART's has its language code
-            network = MOSESNetwork(backbone, prompt, self._plan())
+            network = MOSESNetwork(backbone, prompt, self.fusion_plan())
         if not any(weight.requires_grad for weight in network.parameters()):
             raise SarcasmError(f"With text alone, freeze_text={options.freeze_text} leaves nothing to train. Lower it.")
-        self._set_statistics(network)
+        self.set_statistics(network)
         return network

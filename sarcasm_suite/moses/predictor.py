@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 from contextvars import copy_context
 from dataclasses import replace
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,10 +13,11 @@ from sarcasm_suite._utils.files import digest
 from sarcasm_suite.core import M, Predictor
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io import DialogueInput, make_dialogue
+from sarcasm_suite.moses.batches import DialogueBatch
 from sarcasm_suite.moses.decoding import Search
 from sarcasm_suite.nn import count_cuts, window
 from sarcasm_suite.nn.blocks import OPENINGS
-from sarcasm_suite.records import Dialogue, as_dialogue
+from sarcasm_suite.records import Broken, Dialogue, Record, as_dialogue
 
 
 class Explainer(Predictor[M]):
@@ -30,20 +30,23 @@ class Explainer(Predictor[M]):
     With ``details`` set, each prediction has ``gates``: the mean opening, from 0 to 1, of each modality's GIF gates.
     """
 
-    PRECISIONS = ("32", "bf16", "int8")
-
-    def __init__(self, module: M, decoding: Mapping[str, Any] | None = None, **options: Any) -> None:
-        super().__init__(module, **options)
-        if self.precision == "int8" and module.device.type != "cpu":
-            raise SarcasmError("int8 runs on the CPU. Pass --device cpu, or use --precision bf16.")
-        self.decoding = dict(decoding or {})
-        if (wanted := self.search.max_tokens) > (most := window(module.text, wanted)):
-            raise SarcasmError(f"decoding.max_tokens is {wanted}, and this model writes {most} at most.")
+    _decoding: Mapping[str, float] = {}
 
     @property
-    def running(self) -> M:
-        model = super().running
-        return self.module if model.search.changed(self.decoding).consensus else model  # which an engine can't repeat
+    def decoding(self) -> Mapping[str, float]:
+        """The changes to the model's own search, as in ``{"beams": 1}``."""
+        return self._decoding
+
+    @decoding.setter
+    def decoding(self, changes: Mapping[str, float]) -> None:
+        search = self.running.search.changed(changes)
+        if search.max_tokens > (most := window(self.running.text, search.max_tokens)):
+            raise SarcasmError(f"decoding.max_tokens is {search.max_tokens}, and this model writes {most} at most.")
+        if search.consensus and self.engine != "torch":
+            raise SarcasmError(
+                f"{self.engine} has no consensus decoding. Give `decoding` to ss.load, which sees to that."
+            )
+        self._decoding = dict(changes)
 
     @property
     def search(self) -> Search:
@@ -63,7 +66,7 @@ class Explainer(Predictor[M]):
         start: float | None = None,
         end: float | None = None,
     ) -> Dialogue:
-        """Return the dialogue with its ``explanation``.
+        """Explain the last turn of one dialogue.
 
         Args:
             dialogue: ``Name: words`` lines, a list of turns, or a record.
@@ -71,20 +74,26 @@ class Explainer(Predictor[M]):
             video: A media or array file. Its sound track is the audio, unless ``audio`` is given.
             start: Where in the media the dialogue starts, in seconds.
             end: Where it ends.
+
+        Returns:
+            The dialogue, with its ``explanation``.
+
+        Raises:
+            SarcasmError: The dialogue is empty, or its media can't be read.
         """
         return self.predict([make_dialogue(dialogue, audio=audio, video=video, start=start, end=end)])[0]
 
-    def _prepare(self, records: list[Any], remarks: Counter[str]) -> list[Any]:
+    def _prepare(self, records: list[Record], remarks: Counter[str]) -> list[Dialogue | Broken]:
         dialogues, collator = list(map(as_dialogue, records)), self.running.collator()
         remarks.update(count_cuts(map(collator.fit, dialogues), collator.source_tokens))
         return self.running.with_media_checked(dialogues, remarks, "explained")
 
-    def _run(self, records: list[Dialogue], batch: Any, *options: Any) -> list[Dialogue]:
+    def _run(self, records: list[Dialogue], batch: DialogueBatch, *options: object) -> list[Dialogue]:
         openings: list[tuple[nn.Module, Tensor]] = []
         context = copy_context()
         if self.details:
             context.run(OPENINGS.set, openings)
-        predictions = self.running.annotate(records, context.run(self.running.infer, batch, self._linears, self.search))
+        predictions = self.running.annotate(records, context.run(self.running.infer, batch, self.search))
         paths = {block: path.split(".") for path, block in self.running.network.named_modules()} if openings else {}
         for name in self.running.origins:
             if own := [opening.mean(-1) for block, opening in openings if name in paths[block]]:

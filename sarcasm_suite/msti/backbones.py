@@ -3,7 +3,7 @@
 import hashlib
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import torch
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from transformers import AutoModel
 
 from sarcasm_suite._utils.hub import timm_model
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.nn import pretrained as transformer
 
@@ -27,7 +28,7 @@ def is_transformer(name: str) -> bool:
     return ":" not in name and ("/" in name or os.sep in name)
 
 
-def describe_dinov2(name: str) -> dict[str, Any]:
+def describe_dinov2(name: str) -> JsonObject:
     config = transformer.describe_config(name)
     if config["model_type"] not in _DINOV2_TYPES:
         raise SarcasmError(
@@ -111,7 +112,7 @@ class DINOv2(Backbone):
     The fine map comes from three quarters of the way up, and the others from the last layer.
     """
 
-    def __init__(self, description: Mapping[str, Any], weights_from: str | None) -> None:
+    def __init__(self, description: JsonObject, weights_from: str | None) -> None:
         # Not AutoBackbone, which asks the hub about a name even when its files are cached.
         model = transformer.build(AutoModel, description, weights_from)
         super().__init__(model, [model.config.hidden_size] * 3, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite.metrics import TargetScores
 from sarcasm_suite.metrics.boxes import match
 from sarcasm_suite.msti.taggers import BiLSTMCRF, LinearTagger
@@ -36,7 +37,7 @@ class Finding(NamedTuple):
             for (x, y, x2, y2, score), text in zip_longest(self.boxes.tolist(), self.texts)
         ]
 
-    def as_attention(self, text: str) -> dict[str, Any]:
+    def as_attention(self, text: str) -> JsonObject:
         if self.attention is None:
             return {}
         on_blocks, on_words = (each.double().round(decimals=4).tolist() for each in self.attention)

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self, Unpack
 
 import torch
 from torch import nn
 
-from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite._utils.notices import log, track
-from sarcasm_suite.core import Access, TaskModule, takes
+from sarcasm_suite.core import Access, PredictorOptions, TaskModule, takes
 from sarcasm_suite.data.datamodules import PostDataModule, RecordDataModule
 from sarcasm_suite.errors import MissingModality, SarcasmError
 from sarcasm_suite.io.pictures import picture_size
@@ -27,13 +26,18 @@ from sarcasm_suite.msti.proposals import Proposer, describe_proposer
 from sarcasm_suite.msti.region_network import RegionNetwork
 from sarcasm_suite.nn import choose_device
 from sarcasm_suite.nn import pretrained as transformer
-from sarcasm_suite.records import Post
+from sarcasm_suite.records import Post, Span
 
 _PROPOSER_WEIGHTS = "proposer.safetensors"
 
 
-class MSTI(TaskModule[MSTIOptions, MSTISpec]):
+class MSTI(TaskModule[MSTIOptions, MSTISpec, Post, PostBatch, Finding]):
     """Marks what a post mocks: words in its text, and boxes in its picture.
+
+    Its arguments are the ``--model.*`` options, which ``help()`` lists.
+
+    Raises:
+        SarcasmError: An option has a value that can't be used.
 
     Example:
         >>> model = ss.MSTI()
@@ -41,19 +45,20 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
         >>> model.predictor().identify("Lovely, another on-time train", image="platform.jpg")
     """
 
-    FAMILY, OPTIONS, SPEC, DATA = "msti", MSTIOptions, MSTISpec, PostDataModule
+    FAMILY, ROLE, ENGINE = "msti", "target finder", "onnx"
+    OPTIONS, SPEC, DATA = MSTIOptions, MSTISpec, PostDataModule
     BASELINES, SIZE_OPTION = ("no-target", "fixed-box"), "image_size"
     network: MSTINetwork
-    _cache: AnyPath | None = None
     _proposer_weights: Path | None = None
 
     @takes(MSTIOptions)
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
+    def __init__(self, *args: object, **options: object) -> None:
+        super().__init__(*args, **options)  # type: ignore[arg-type]
 
     def grant(self, access: Access, folder: Path | None = None) -> None:
-        weights = folder / _PROPOSER_WEIGHTS if folder and (folder / _PROPOSER_WEIGHTS).is_file() else None
-        self._cache, self._proposer_weights = access.features, weights
+        super().grant(access, folder)
+        if folder and (folder / _PROPOSER_WEIGHTS).is_file():
+            self._proposer_weights = folder / _PROPOSER_WEIGHTS
         vars(self).pop("proposer", None)
 
     @cached_property
@@ -61,7 +66,7 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
         if self.spec.proposer is None:
             return None
         options = self.options
-        return Proposer(options.proposer, self.spec.proposer, options.ocr, self._cache, self._proposer_weights)
+        return Proposer(options.proposer, self.spec.proposer, options.ocr, self.access.features, self._proposer_weights)
 
     def collator(self, training: bool = False) -> PostCollator:
         options, has_text = self.options, self.spec.text is not None
@@ -113,7 +118,7 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
     def annotate(self, records: Sequence[Post], outputs: Sequence[Finding]) -> list[Post]:
         """Has every box down to a low score, as AP needs. The predictor keeps those worth showing."""
         tagger, bias = self.network.tagger, self.options.target_bias
-        targets: Sequence[Any] = [None] * len(records)
+        targets: Sequence[list[Span] | None] = [None] * len(records)
         if tagger is not None:
             targets = find_targets(tagger, records, outputs, float(self.network.target_bias) if bias is None else bias)
         return [
@@ -129,7 +134,7 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
         defined = [scores[name] for name in ("f1", "ap50") if scores.get(name) is not None]
         return sum(defined) / len(defined) if defined else scores.get("exact_match", 0.0)
 
-    def predictor(self, **options: Any) -> Identifier[Self]:
+    def predictor(self, **options: Unpack[PredictorOptions]) -> Identifier[Self]:
         return Identifier(self, **options)
 
     def on_train_start(self) -> None:
@@ -140,7 +145,7 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
         if self.network.backbone is not None:
             self.network.backbone.remember(False)
 
-    def _calibrate(self, records: Sequence[Post], outputs: Sequence[Finding]) -> None:
+    def calibrate(self, records: Sequence[Post], outputs: Sequence[Finding]) -> None:
         if self.network.tagger is not None and self.options.target_bias is None:
             self.network.target_bias.fill_(best_bias(self.network.tagger, records, outputs))
         if self.network.detector is not None and self.options.box_threshold is None:
@@ -185,22 +190,17 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
             spec.vision = inherited.vision if self._inherits_backbone() else describe_dinov2(options.backbone)
         return spec
 
-    def _annotated(self, records: Sequence[Post]) -> list[Post]:
+    def annotated(self, records: Sequence[Post]) -> list[Post]:
         """Boxes count only where their picture is there to look at."""
         tags, boxes = self.spec.tags, self.spec.finds_boxes
         seen = [post if post.picture_source is not None else replace(post, boxes=None) for post in records]
         return [post for post in seen if (tags and post.targets is not None) or (boxes and post.boxes is not None)]
 
-    def _annotation(self) -> str:
+    @property
+    def annotation(self) -> str:
         return " or ".join(["targets"] * self.spec.tags + ["boxes in a picture"] * self.spec.finds_boxes)
 
-    def _attach(self, data: RecordDataModule) -> None:
-        if data is not self._data and data.features is not None:
-            self._cache = data.features
-            vars(self).pop("proposer", None)
-        super()._attach(data)
-
-    def _ready(self, records: list[Post], split: str) -> list[Post]:
+    def check_split(self, records: list[Post], split: str) -> list[Post]:
         if self.proposer:
             self.proposer.device = choose_device()
             pictured = [post for post in records if post.image]
@@ -208,8 +208,8 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
                 self.proposer(post)
         return records
 
-    def _other_networks(self, adapter: bool) -> dict[str, nn.Module]:
-        return {_PROPOSER_WEIGHTS: self.proposer.network} if self.proposer and not adapter else {}
+    def side_networks(self) -> dict[str, nn.Module]:
+        return {_PROPOSER_WEIGHTS: self.proposer.network} if self.proposer else {}
 
     def build(self, pretrained: bool) -> MSTINetwork:
         options, encoder, backbone = self.options, None, None
@@ -219,6 +219,7 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
         if self.spec.text:
             encoder = self.build_text_network(text_is_new)
         if self.spec.proposer:
+            assert encoder is not None  # the options see to that
             return RegionNetwork(options, encoder, self.spec)
         if "image" in self.spec.modalities:
             backbone = self._backbone(vision_is_new and options.pretrained_backbone)
@@ -234,14 +235,18 @@ class MSTI(TaskModule[MSTIOptions, MSTISpec]):
             return False
         return source.network.backbone is not None and source.options.backbone == self.options.backbone
 
-    def _rates(self) -> list[tuple[nn.Module | None, float]]:
-        options, network, rates = self.options, self.network, super()._rates()
+    def learning_rates(self) -> list[tuple[nn.Module | None, float]]:
+        options, network, rates = self.options, self.network, super().learning_rates()
         if options.pretrained and options.pretrained_backbone:
             rates.append((network.backbone, options.backbone_lr or options.pretrained_lr))
         if network.mce and options.mce_lr:
             rates += [(network.project, options.mce_lr), (network.mce, options.mce_lr)]
         return rates
 
-    def _stale(self, source: Self) -> tuple[str, ...]:
-        same = self.spec.anchors == source.spec.anchors and self.options.assignment == source.options.assignment
-        return ("detector.head.",) * (not same) + ("backbone.",) * (not self._inherits_backbone())
+    def stale_weights(self, source: Self) -> tuple[str, ...]:
+        stale = []
+        if self.spec.anchors != source.spec.anchors or self.options.assignment != source.options.assignment:
+            stale.append("detector.head.")
+        if not self._inherits_backbone():
+            stale.append("backbone.")
+        return tuple(stale)

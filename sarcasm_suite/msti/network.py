@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 from sarcasm_suite.core import Detector
 from sarcasm_suite.errors import SarcasmError
@@ -30,7 +31,9 @@ class MSTINetwork(nn.Module):
     target_bias: Tensor
     box_threshold: Tensor
 
-    def __init__(self, options: MSTIOptions, encoder: Any | None, backbone: Backbone | None, spec: MSTISpec) -> None:
+    def __init__(
+        self, options: MSTIOptions, encoder: PreTrainedModel | None, backbone: Backbone | None, spec: MSTISpec
+    ) -> None:
         super().__init__()
         self.encoder, self.backbone, self.skip = encoder, backbone, options.skip_connections
         self.feature_dropout = nn.Dropout2d(options.feature_dropout)

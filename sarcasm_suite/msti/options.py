@@ -1,9 +1,10 @@
 """MSTI's options, and what it learns of its data."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from sarcasm_suite._utils.hub import check_timm_name
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite.core import Options, Spec, option
 from sarcasm_suite.errors import SarcasmError, at_least, require_dropout, require_positive, require_share
 from sarcasm_suite.msti.backbones import is_transformer
@@ -71,8 +72,8 @@ class MSTISpec(Spec):
     tags: bool  # whether there is a tagger
     boxes: bool = False  # whether there is a detector without anchors
     anchors: list[list[float]] | None = None  # their sizes, where there is a YOLO
-    vision: dict[str, Any] | None = None  # a DINOv2's config
-    proposer: dict[str, Any] | None = None  # a DETR's config
+    vision: JsonObject | None = None  # a DINOv2's config
+    proposer: JsonObject | None = None  # a DETR's config
     revision: int = 1  # 2 standardises the MCE's inputs, uses all of M2N's tokens, and may have FiLM
 
     @property

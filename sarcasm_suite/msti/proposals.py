@@ -3,7 +3,6 @@
 import hashlib
 import os
 import threading
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,11 +13,12 @@ from PIL import Image
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torchvision import ops
 from torchvision.transforms import v2
-from transformers import AutoConfig, AutoModelForObjectDetection
+from transformers import AutoModelForObjectDetection, PreTrainedModel
 
 from sarcasm_suite._utils.extras import require
 from sarcasm_suite._utils.files import AnyPath, file_digest
-from sarcasm_suite._utils.hub import fetching, is_downloaded
+from sarcasm_suite._utils.hub import commit_of, is_at_hand
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.features.cache import Shelf
@@ -47,19 +47,18 @@ class Proposals(NamedTuple):
     aspect: float  # width over height
 
 
-def describe_proposer(name: str) -> dict[str, Any]:
+def describe_proposer(name: str) -> JsonObject:
     config = transformer.describe_config(name)
     if config["model_type"] != "detr":
         raise SarcasmError(f"{name} is a {config['model_type']}. The proposer is a DETR, as facebook/detr-resnet-50.")
-    with fetching(name):
-        return {"config": config | {"num_labels": AutoConfig.from_pretrained(name).num_labels}}
+    return {"config": config | {"num_labels": transformer.fetch_config(name).num_labels}, "commit": commit_of(name)}
 
 
 class Proposer:
     """Its networks are loaded for the first picture that isn't in the cache."""
 
     def __init__(
-        self, name: str, description: Mapping[str, Any], ocr: bool, cache: AnyPath | None, weights: Path | None
+        self, name: str, description: JsonObject, ocr: bool, cache: AnyPath | None, weights: Path | None
     ) -> None:
         self.name, self.description, self.ocr, self.weights = name, description, ocr, weights
         self.device = torch.device("cpu")
@@ -73,7 +72,8 @@ class Proposer:
         assert post.image is not None
         key = file_digest(post.image)
         objects, words = self._objects.get(key), self._words.get_value(key) if self.ocr else []
-        picture, (width, height) = load_picture(post.image, at_least=1 if _both(objects, words) else _OCR_SIDE)
+        is_cached = objects is not None and words is not None  # then only the picture's size is needed
+        picture, (width, height) = load_picture(post.image, at_least=1 if is_cached else _OCR_SIDE)
         if objects is None:
             self._objects.put(key, objects := self.find_objects(picture))
         if words is None:
@@ -90,12 +90,13 @@ class Proposer:
         return found
 
     @cached_property
-    def network(self) -> Any:
-        if self.weights is None and not is_downloaded(self.name):
+    def network(self) -> PreTrainedModel:
+        commit = self.description.get("commit")  # release 0.1.0 stored none
+        if self.weights is None and not is_at_hand(self.name, "weights", commit=commit):
             log.warning(f"Downloading {self.name} from the Hugging Face hub, once. It finds the objects in pictures.")
         with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
             source = None if self.weights else self.name
-            network = transformer.build(AutoModelForObjectDetection, self.description, source)
+            network = transformer.build(AutoModelForObjectDetection, self.description, source, commit)
             if self.weights:
                 stored = model_folder.read_weights(self.weights)
                 model_folder.fill(network.state_dict(keep_vars=True), stored, self.weights)
@@ -122,7 +123,7 @@ class Proposer:
         with _reading:  # the reader keeps its options on itself
             found = self._reader(picture, return_word_box=True)
 
-        def written(text: str, score: float, points: Any) -> Written:
+        def written(text: str, score: float, points: list[list[float]]) -> Written:
             shares = (np.array(points) / picture.size).clip(0, 1).round(4)
             return Written(text, (*shares.min(0).tolist(), *shares.max(0).tolist()), round(float(score), 3))
 
@@ -138,12 +139,8 @@ class Proposer:
         options = {"Global.log_level": "error", "Global.use_cls": False, "Det.limit_side_len": 448}
         return RapidOCR(params=options | {"EngineConfig.onnxruntime.intra_op_num_threads": threads})
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name not in ("network", "_reader")}
 
 
 _reading = threading.Lock()
-
-
-def _both(*cached: Any) -> bool:
-    return all(each is not None for each in cached)

@@ -1,10 +1,9 @@
 """MSTI with proposed regions as its visual tokens."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 from sarcasm_suite.msti.batches import PostBatch, Text
 from sarcasm_suite.msti.blocks import GRID, Attention
@@ -20,7 +19,7 @@ class RegionNetwork(MSTINetwork):
     With ``single_stream`` they go through the text encoder itself, as in VL-BERT, Unicoder-VL and UNITER.
     """
 
-    def __init__(self, options: MSTIOptions, encoder: Any, spec: MSTISpec) -> None:
+    def __init__(self, options: MSTIOptions, encoder: PreTrainedModel, spec: MSTISpec) -> None:
         super().__init__(options, encoder, None, spec)
         assert spec.proposer is not None
         width, self.single_stream = options.width or encoder.config.hidden_size, options.single_stream

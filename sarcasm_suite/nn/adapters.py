@@ -1,18 +1,22 @@
 """LoRA (Hu et al., ICLR 2022) through peft: a frozen text network learns a low-rank change to each linear layer."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.nn.narrow import widen
 
+if TYPE_CHECKING:  # peft is slow to import, and only a model with adapters needs it
+    from peft.tuners.lora import Linear as LoraLinear
+
 _GAIN = 2  # α / r. Stored adapters depend on it
 
 
-def inject(model: Any, rank: int) -> None:
+def inject(model: PreTrainedModel, rank: int) -> None:
     """Give an adapter to every linear layer that would be trained, and freeze the rest."""
     from peft import LoraConfig, inject_adapter_in_model
 
@@ -35,9 +39,9 @@ def is_adapted(layer: nn.Module) -> bool:
     return hasattr(layer, "base_layer")
 
 
-def adapted(network: nn.Module) -> Iterator[tuple[str, Any]]:
+def adapted(network: nn.Module) -> Iterator[tuple[str, "LoraLinear"]]:
     """The layers that have an adapter, by name."""
-    return ((name, layer) for name, layer in network.named_modules() if is_adapted(layer))
+    return ((name, cast("LoraLinear", layer)) for name, layer in network.named_modules() if is_adapted(layer))
 
 
 def is_adapter_weight(name: str) -> bool:
@@ -49,10 +53,13 @@ def plain_name(name: str) -> str:
     return name.replace(".base_layer.", ".")
 
 
-def effective_weight(layer: Any) -> Tensor:
+def effective_weight(layer: nn.Module) -> Tensor:
     """W + BA, or W for a plain layer."""
-    with torch.autocast(layer.weight.device.type, enabled=False):
-        return layer.weight + layer.get_delta_weight("default") if is_adapted(layer) else layer.weight
+    weight = cast(Tensor, layer.weight)
+    if not is_adapted(layer):
+        return weight
+    with torch.autocast(weight.device.type, enabled=False):
+        return weight + cast("LoraLinear", layer).get_delta_weight("default")
 
 
 def merged_state(network: nn.Module) -> dict[str, Tensor]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import tokenizers
 import torch
 from torch import nn
 
 from sarcasm_suite._utils.files import digest
-from sarcasm_suite._utils.hub import HubError, is_at_hand
+from sarcasm_suite._utils.hub import COMMITS, HubError, commit_of, is_at_hand
 from sarcasm_suite._utils.notices import log, size_text
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.nn.adapters import is_adapter_weight
@@ -23,18 +23,23 @@ class Base(TypedDict):
     bytes: int
     weights: str
     vocabulary: str
+    commit: NotRequired[str]  # on the hub. A folder has none, and release 0.1.0 stored none
 
 
-def describe_base(name: str, network: nn.Module, tokenizer: str) -> Base:
+def describe_base(name: str, network: nn.Module, tokenizer: str, commit: str | None = None) -> Base:
+    """Describe the network that was loaded from ``name``, at ``commit`` or else where that name points."""
     weights = [weight.detach() for key, weight in network.named_parameters() if not is_adapter_weight(key)]
     # Sums of the bits are exact, several times quicker than a hash, and don't depend on transformers' names.
     sums = sorted(int(weight.float().contiguous().view(torch.int32).numpy().sum(dtype="int64")) for weight in weights)
-    return {
+    base: Base = {
         "name": str(Path(name).absolute()) if Path(name).is_dir() else name,
         "bytes": sum(weight.numel() for weight in weights) * min(weight.element_size() for weight in weights),
         "weights": digest(sums)[:16],
         "vocabulary": digest(tokenizers.Tokenizer.from_str(tokenizer).get_vocab())[:16],
     }
+    if commit := commit or commit_of(name):
+        base["commit"] = commit
+    return base
 
 
 def check_base(base: Base, network: nn.Module, tokenizer: str) -> None:
@@ -52,7 +57,8 @@ def fetching_base(base: Base, source: object) -> Iterator[None]:
     name, size = base["name"], size_text(base["bytes"])
     if Path(name).is_absolute() and not Path(name).is_dir():
         raise SarcasmError(f"{source} is an adapter for the network in {name}, which is gone. Put it back.")
-    if is_at_hand(name):
+    commit = base.get("commit") or COMMITS.get(name)
+    if is_at_hand(name, "tokenizer", "weights", commit=commit):
         yield
         return
     log.warning(f"Downloading {name} ({size}) from the Hugging Face hub, once. {source} is built on it.")
@@ -61,6 +67,7 @@ def fetching_base(base: Base, source: object) -> Iterator[None]:
     except HubError as error:
         raise HubError(
             f"{source} needs {name} ({size}), which can't be fetched from the Hugging Face hub. On a connected "
-            f"machine, run `hf download {name} config.json model.safetensors tokenizer.json vocab.json merges.txt` "
+            f"machine, run `hf download {name} --revision {commit or 'main'} --include '*.json' "
+            "--include '*.txt' --include '*.safetensors'` "
             f"and copy its cache (HF_HOME), or `sarcasm export {source} --format folder --out DIR` and copy DIR."
         ) from error

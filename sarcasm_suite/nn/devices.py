@@ -1,6 +1,6 @@
 """What the hardware at hand is good at."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from lightning_utilities.core.apply_func import apply_to_collection
@@ -32,5 +32,5 @@ def is_first_process() -> bool:
     return getattr(rank_zero_only, "rank", 0) == 0
 
 
-def moved(batch: T, device: Any) -> T:
+def moved(batch: T, device: torch.device) -> T:
     return apply_to_collection(batch, torch.Tensor, lambda tensor: tensor.to(device))

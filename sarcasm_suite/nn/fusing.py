@@ -4,21 +4,35 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.nn.blocks import GIF, ModalityEncoder, Standardise, align
 from sarcasm_suite.nn.fusions import Modality
 from sarcasm_suite.nn.pretrained import layer_stack
-from sarcasm_suite.nn.signals import Clips
+from sarcasm_suite.nn.signals import Clips, Spoken
 
 _FUSE: ContextVar[Callable[[Tensor], Tensor]] = ContextVar("fuse")  # for the batch that this thread is encoding
 
 
-def _fusing(_layer: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+def _fusing(_layer: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
     return _FUSE.get(lambda text: text)(inputs[0]), *inputs[1:]
+
+
+class Signalled(Protocol):
+    """A batch whose other signals can be fused into its text."""
+
+    @property
+    def mask(self) -> Tensor: ...
+
+    @property
+    def clips(self) -> Mapping[str, Clips] | None: ...
+
+    @property
+    def spoken(self) -> Spoken | None: ...
 
 
 class Plan(NamedTuple):
@@ -43,9 +57,9 @@ class Pronunciation(nn.Module):
 
 
 class FusingNetwork(nn.Module):
-    """Has weights only for the modalities of its plan. A batch has ``mask``, ``clips`` and ``spoken``."""
+    """Has weights only for the modalities of its plan."""
 
-    def attach(self, encoder: nn.Module, width: int, plan: Plan, rescale: bool = False) -> None:
+    def attach(self, encoder: PreTrainedModel, width: int, plan: Plan, rescale: bool = False) -> None:
         """``rescale`` fuses at a size of 1, for a network such as T5 whose vectors grow into the thousands."""
         widths, self.rescale = plan.feature_widths, rescale
         if widths:
@@ -58,7 +72,7 @@ class FusingNetwork(nn.Module):
         self.pronunciation = Pronunciation(spoken, width) if spoken else None
 
     @contextmanager
-    def fusing(self, batch: Any) -> Iterator[None]:
+    def fusing(self, batch: Signalled) -> Iterator[None]:
         """Within it, the encoder fuses this batch's signals."""
         token = _FUSE.set(partial(self._at_scale, batch=batch))
         try:
@@ -66,7 +80,7 @@ class FusingNetwork(nn.Module):
         finally:
             _FUSE.reset(token)
 
-    def _at_scale(self, text: Tensor, batch: Any) -> Tensor:
+    def _at_scale(self, text: Tensor, batch: Signalled) -> Tensor:
         if text.shape[:2] != batch.mask.shape:
             raise SarcasmError("This network's layers don't take a vector for each token. Set --model.modalities [].")
         if not self.rescale:
@@ -74,7 +88,7 @@ class FusingNetwork(nn.Module):
         size = text.detach().square().mean(-1, keepdim=True).sqrt().clamp_min(1e-6)
         return self._fuse(text / size, batch) * size
 
-    def _fuse(self, text: Tensor, batch: Any) -> Tensor:
+    def _fuse(self, text: Tensor, batch: Signalled) -> Tensor:
         if self.pronunciation is not None and batch.spoken is not None:
             text = self.pronunciation(text, self.standardise["pronunciation"](batch.spoken.vectors), batch.spoken.mask)
         if self.fusion is None or not batch.clips:

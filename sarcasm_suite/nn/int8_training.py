@@ -13,7 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sarcasm_suite.nn.adapters import is_adapted
-from sarcasm_suite.nn.linear import has_vnni, quantise
+from sarcasm_suite.nn.integers import largest_weight, quantise
 
 
 class FrozenInt8:
@@ -45,7 +45,7 @@ class FrozenInt8:
         outputs = _AdaptedLinear.apply(rows, down, up, partial(self._product, layer))
         return outputs.unflatten(0, inputs.shape[:-1])
 
-    def _product(self, layer: Any, sample: Tensor, backwards: bool) -> "_Product":
+    def _product(self, layer: nn.Linear, sample: Tensor, backwards: bool) -> "_Product":
         if (layer, backwards) not in self._products:
             weight = layer.weight.detach().float()
             # Gradients change in size as the model learns, so they have no lasting centre.
@@ -65,7 +65,7 @@ class _Product:
     def __init__(self, matrix: Tensor, bias: Tensor | None, centre: Tensor, sample: Tensor) -> None:
         peaks = (sample - centre).abs().amax(0)
         self.centre, self.damping = centre, (peaks / peaks.mean().clamp_min(1e-30)).clamp_min(1).rsqrt()
-        whole, scales = quantise((matrix / self.damping).contiguous(), 127 if has_vnni() else 63)
+        whole, scales = quantise((matrix / self.damping).contiguous(), largest_weight())
         self.packed = torch.ops.onednn.qlinear_prepack(whole, list(sample.shape))
         self.scales, self.zeros = scales.flatten(), torch.zeros(len(matrix), dtype=torch.long)
         self.offsets = torch.stack([whole.sum(1) * self.scales, F.linear(centre, matrix, bias)])
@@ -97,7 +97,7 @@ class _AdaptedLinear(torch.autograd.Function):
     """x Wᵀ + b + x Aᵀ Bᵀ, where W and b are frozen."""
 
     @staticmethod
-    def forward(ctx: Any, rows: Tensor, down: Tensor, up: Tensor, product: Any) -> Tensor:
+    def forward(ctx: Any, rows: Tensor, down: Tensor, up: Tensor, product: Callable[..., _Product]) -> Tensor:
         narrow = rows @ down.T
         ctx.product = product
         ctx.save_for_backward(rows, narrow, down, up)

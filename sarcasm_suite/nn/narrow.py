@@ -27,4 +27,4 @@ def widen(network: nn.Module) -> None:
     """Make every narrow layer a plain one in float32."""
     for layer in network.modules():
         if isinstance(layer, _NarrowLinear):
-            layer.float().__class__ = nn.Linear
+            layer.float().__class__ = nn.Linear  # type: ignore[assignment]

@@ -1,18 +1,26 @@
 """A transformers model and its tokenizer, described by plain JSON values so that they can be rebuilt offline."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, Self, TypeAlias, TypedDict
 
 import tokenizers
 import torch
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
-from transformers.utils import logging
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    PretrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerFast,
+)
+from transformers.models.auto.auto_factory import _BaseAutoModelClass
 
-from sarcasm_suite._utils.hub import fetching, is_at_hand
+from sarcasm_suite._utils.hub import fetching, locate, quiet_loading
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.errors import SarcasmError, some, unknown
 from sarcasm_suite.nn.narrow import widen_all_but_matrices
@@ -25,7 +33,7 @@ _LONGEST_KEPT = 1000  # characters
 class TextDescription(TypedDict):
     """A model's input is ``prefix + text + suffix``, or ``prefix + first + middle + second + suffix``."""
 
-    config: dict[str, Any]
+    config: JsonObject
     tokenizer: str
     prefix: list[int]
     middle: list[int]
@@ -33,6 +41,10 @@ class TextDescription(TypedDict):
     pad: int
     unknown: int
     untied: NotRequired[bool]  # whether the output layer has weights of its own, though the config says it hasn't
+
+
+AutoClass: TypeAlias = type[_BaseAutoModelClass]  # such as AutoModel
+Described: TypeAlias = TextDescription | JsonObject  # whatever has a network's ``config``
 
 
 class Pieces(NamedTuple):
@@ -52,7 +64,8 @@ class Tokenizer:
 
     def pieces(self, text: str) -> Pieces:
         """Sub-words, with their offsets into ``text``. The first word is encoded like any other."""
-        ids, offsets = (_encode if len(text) <= _LONGEST_KEPT else _encode.__wrapped__)(self._backend, text)
+        encode = _encode if len(text) <= _LONGEST_KEPT else _encode.__wrapped__  # a long text isn't remembered
+        ids, offsets = encode(self._backend, text)
         return Pieces([self.unknown if id in self._special else id for id in ids], list(offsets))
 
     def decode(self, ids: Sequence[int]) -> str:
@@ -62,7 +75,7 @@ class Tokenizer:
         """[batch, token] ids and the mask of real tokens."""
         return padded(rows, self.pad), padded([[1] * len(row) for row in rows], 0).bool()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[Self], tuple[TextDescription]]:
         return type(self), (self.description,)  # the backend forgets encode_special_tokens when it is pickled
 
 
@@ -94,24 +107,28 @@ def padded(rows: Sequence[Sequence[int]], fill: int) -> torch.Tensor:
     return pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], batch_first=True, padding_value=fill)
 
 
-def describe_config(name: str) -> dict[str, Any]:
+def fetch_config(name: str) -> PretrainedConfig:
     if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
         raise SarcasmError(f"The pretrained model's folder {name} doesn't exist.")
     with fetching(name):
-        return _architecture(AutoConfig.from_pretrained(name, trust_remote_code=False).to_dict())
+        return AutoConfig.from_pretrained(**locate(name, "config"), trust_remote_code=False)
 
 
-def fetch_tokenizer(name: str) -> Any:
+def describe_config(name: str) -> JsonObject:
+    return _architecture(fetch_config(name).to_dict())
+
+
+def fetch_tokenizer(name: str, commit: str | None = None) -> PreTrainedTokenizerFast:
     with fetching(name):
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, local_files_only=is_at_hand(name))
-    if not hasattr(tokenizer, "backend_tokenizer"):
+        tokenizer = AutoTokenizer.from_pretrained(**locate(name, "tokenizer", commit), trust_remote_code=False)
+    if not isinstance(tokenizer, PreTrainedTokenizerFast):
         raise SarcasmError(f"{name} has no fast tokenizer (tokenizer.json), which is needed for offsets into text.")
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:  # what transformers makes up when it finds no files
         raise SarcasmError(f"{name} has no tokenizer files, so every word would be unknown. Save its tokenizer there.")
     return tokenizer
 
 
-def describe(name: str, overrides: Mapping[str, Any] | None = None) -> TextDescription:
+def describe(name: str, overrides: JsonObject | None = None) -> TextDescription:
     """Fetch a model's config and tokenizer, but not its weights."""
     config, tokenizer = describe_config(name), fetch_tokenizer(name)
     for key in overrides or {}:
@@ -131,7 +148,13 @@ def describe(name: str, overrides: Mapping[str, Any] | None = None) -> TextDescr
     }
 
 
-def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | None, whole: bool = False) -> Any:
+def build(
+    auto_class: AutoClass,
+    description: Described,
+    weights_from: str | None,
+    commit: str | None = None,
+    whole: bool = False,
+) -> PreTrainedModel:
     """The described network, in float32, with a pretrained model's weights or with random ones.
 
     Weights that the pretrained model lacks are named, or refused if it must be ``whole``, as the base of an adapter
@@ -148,11 +171,15 @@ def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | N
     else:
         is_narrow = whole and auto_class is AutoModelForCausalLM
         dtype = "auto" if is_narrow else torch.float32
-        with fetching(weights_from), _without_loading_bar():
-            offline = {"local_files_only": is_at_hand(weights_from)}
-            options: dict[str, Any] = {"trust_remote_code": False, **offline, "adapter_kwargs": offline}
-            options |= {"output_loading_info": True, "ignore_mismatched_sizes": True}
-            model, found = auto_class.from_pretrained(weights_from, config=config, dtype=dtype, **options)
+        with fetching(weights_from), quiet_loading():  # _check_loaded says what matters of transformers' report
+            model, found = auto_class.from_pretrained(
+                **locate(weights_from, "weights", commit),
+                config=config,
+                dtype=dtype,
+                trust_remote_code=False,
+                output_loading_info=True,
+                ignore_mismatched_sizes=True,
+            )
         _check_loaded(model, found, weights_from, whole)
         if is_narrow:
             widen_all_but_matrices(model, model.get_output_embeddings())
@@ -161,7 +188,7 @@ def build(auto_class: Any, description: Mapping[str, Any], weights_from: str | N
     return model
 
 
-def is_untied(model: Any) -> bool:
+def is_untied(model: PreTrainedModel) -> bool:
     """transformers says that every T5 is tied, and unties flan-T5 only when it sees the weights."""
     head, said = model.get_output_embeddings(), getattr(model.config, "tie_word_embeddings", False)
     return said and head is not None and head.weight is not model.get_input_embeddings().weight
@@ -171,14 +198,14 @@ def tie_weights(network: torch.nn.Module, untied: bool) -> None:
     """Which building without initial weights leaves undone. An ``untied`` output layer keeps its own."""
     for part in network.modules():
         if isinstance(part, PreTrainedModel):
-            head: Any = part.get_output_embeddings() if untied else None
+            head = part.get_output_embeddings() if untied else None
             own = None if head is None else head.weight
             part.tie_weights()
-            if own is not None:
+            if head is not None:
                 head.weight = own
 
 
-def _check_loaded(model: Any, found: Mapping[str, Any], name: str, whole: bool) -> None:
+def _check_loaded(model: PreTrainedModel, found: JsonObject, name: str, whole: bool) -> None:
     weights = {key: weight.numel() for key, weight in model.named_parameters() if not key.startswith("pooler.")}
     if reshaped := sorted(key for key, *_ in found["mismatched_keys"] if key in weights):
         raise SarcasmError(f"{name}'s weights have other shapes than its architecture: {some(reshaped, 3)}.")
@@ -191,12 +218,12 @@ def _check_loaded(model: Any, found: Mapping[str, Any], name: str, whole: bool) 
         log.warning(f"{message}, so those start at random.")
 
 
-def depth(description: Mapping[str, Any]) -> int:
+def depth(description: Described) -> int:
     """The number of the encoder's layers."""
     return AutoConfig.for_model(**_architecture(description["config"])).num_hidden_layers
 
 
-def layer_stack(model: Any) -> torch.nn.ModuleList:
+def layer_stack(model: PreTrainedModel) -> torch.nn.ModuleList:
     """The layers of an encoder or a decoder, from the lowest up."""
     lists = [each for each in model.modules() if isinstance(each, torch.nn.ModuleList)]
     stack, config = next((each for each in lists if len(each) and _has_attention(each[0])), None), model.config
@@ -205,7 +232,7 @@ def layer_stack(model: Any) -> torch.nn.ModuleList:
     return stack
 
 
-def _is_of_a_pair(config: Any) -> bool:
+def _is_of_a_pair(config: PretrainedConfig) -> bool:
     return config.is_encoder_decoder or getattr(config, "is_decoder", False)
 
 
@@ -213,7 +240,7 @@ def _has_attention(layer: torch.nn.Module) -> bool:
     return any("Attention" in type(part).__name__ for part in layer.modules())
 
 
-def freeze_lower(model: Any, share: float) -> None:
+def freeze_lower(model: PreTrainedModel, share: float) -> None:
     """Freeze the embeddings and this share of the layers, from the lowest up: in BART, of each of its two stacks."""
     if not share:
         model.requires_grad_(True)
@@ -227,27 +254,19 @@ def freeze_lower(model: Any, share: float) -> None:
 
 def choose_attention(network: torch.nn.Module, device: torch.device, bf16: bool) -> None:
     """Fused attention, except for bf16 on a CPU, where it is up to 20 times slower on short texts."""
-    for part in network.modules() if device.type == "cpu" and bf16 else ():
+    if device.type != "cpu" or not bf16:
+        return
+    for part in network.modules():
         if isinstance(part, PreTrainedModel):
             part.set_attn_implementation("eager")
 
 
-def window(description: Mapping[str, Any], wanted: int) -> int:
+def window(description: Described, wanted: int) -> int:
     """``wanted`` tokens, or as many as the model has positions for. RoBERTa reserves two."""
     return min(wanted, (description["config"].get("max_position_embeddings") or wanted + 2) - 2)
 
 
-@contextmanager
-def _without_loading_bar() -> Iterator[None]:
-    """Hide transformers' bar for reading weights, but not the hub's for downloading them."""
-    previous = logging.set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))
-    try:
-        yield
-    finally:
-        logging.set_tqdm_hook(previous)
-
-
-def _architecture(config: Mapping[str, Any]) -> dict[str, Any]:
+def _architecture(config: JsonObject) -> JsonObject:
     dropped = (*_NOT_ARCHITECTURE, "id2label", "label2id", "transformers_version", "task_specific_params")
     return {
         key: _architecture(value) if isinstance(value, dict) else value

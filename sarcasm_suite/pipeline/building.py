@@ -11,18 +11,16 @@ from sarcasm_suite._utils.notices import log
 from sarcasm_suite.core import Explainer
 from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.pipeline.explain_and_classify import Explain, ExplainAndClassify, check_choices
-from sarcasm_suite.pipeline.loading import EXPLAINERS, Loading, load
+from sarcasm_suite.pipeline.loading import Loading, load
 from sarcasm_suite.pipeline.turns import Turns
 from sarcasm_suite.starters import STARTERS
+from sarcasm_suite.storage.roles import TASKS_OF_ROLES, Role
 from sarcasm_suite.storage.runs import newest_runs
 from sarcasm_suite.storage.sources import is_name
 
 DEFAULT: Final = "default"  # stands for the starter or, with ``runs``, for the newest run
 
 Model: TypeAlias = AnyPath | Explainer  # what ``ss.load`` takes or returns
-
-_EXPLAINER, _FINDER = "moses", "msti"  # the tasks of those models' runs; any other task is a classifier's
-_KINDS = {_EXPLAINER: EXPLAINERS, _FINDER: ("msti",)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,25 +59,25 @@ def build_pipeline(choices: Choices, loading: Loading, keep_loaded: bool = False
         SarcasmError: A model can't be loaded, or an option suits none of them.
     """
     defaults = default_models(choices.runs)
-    explainer = defaults[_EXPLAINER] if choices.explainer == DEFAULT else choices.explainer
-    finder = defaults[_FINDER] if choices.targets == DEFAULT else choices.targets
+    explainer = defaults[TASKS_OF_ROLES["explainer"]] if choices.explainer == DEFAULT else choices.explainer
+    finder = defaults[TASKS_OF_ROLES["target finder"]] if choices.targets == DEFAULT else choices.targets
     classifiers = choices.classifiers
     if classifiers == DEFAULT:
-        classifiers = [model for task, model in defaults.items() if task not in _KINDS]
+        classifiers = [model for task, model in defaults.items() if task not in TASKS_OF_ROLES.values()]
     _refuse_unused(loading, has_explainer=explainer is not None, has_encoder=bool(classifiers or finder))
 
-    def opened(model: Model | None, task: str) -> Any:
+    def opened(model: Model | None, role: Role) -> Any:
         if model is None or isinstance(model, Explainer):
             return model
-        kinds, options = _KINDS.get(task, ("affect",)), _options_for(task, loading)
+        options = _options_for(role, loading)
         if keep_loaded and is_name(model):  # a run's files may change, and a starter's can't
-            return _kept(str(model), kinds, tuple(options.items()))
-        return load(model, kinds=kinds, **options)
+            return _kept(str(model), role, tuple(options.items()))
+        return load(model, role=role, **options)
 
     pipeline = ExplainAndClassify(
         classifiers=[opened(classifier, "classifier") for classifier in classifiers],
-        explainer=opened(explainer, _EXPLAINER),
-        targets=opened(finder, _FINDER),
+        explainer=opened(explainer, "explainer"),
+        targets=opened(finder, "target finder"),
         turns=choices.turns,
         speaker=choices.speaker,
         explain=choices.explain or "sarcastic",
@@ -105,18 +103,16 @@ def default_models(runs: AnyPath | None) -> dict[str, AnyPath]:
     return models | {task: run.folder for task, run in found.items()}
 
 
-def _options_for(task: str, loading: Loading) -> Loading:
+def _options_for(role: Role, loading: Loading) -> Loading:
     """Leave out the options that only the other kind of model has."""
     options = loading.copy()
-    if task == _EXPLAINER:
+    if role == "explainer":
         if options.get("engine") == "onnx":
             del options["engine"]
         return options
     options.pop("decoding", None)
     if options.get("engine") == "ctranslate2":
         del options["engine"]
-    if options.get("precision") == "int8":
-        del options["precision"]
     return options
 
 
@@ -126,8 +122,6 @@ def _refuse_unused(loading: Loading, has_explainer: bool, has_encoder: bool) -> 
         raise SarcasmError(f"{argument('decoding', None)} is for an explainer. {remedy}")
     if loading.get("engine") == "ctranslate2" and not has_explainer:
         raise SarcasmError(f"{argument('engine', 'ctranslate2')} is for an explainer. {remedy}")
-    if loading.get("precision") == "int8" and not has_explainer:
-        raise SarcasmError(f"{argument('precision', 'int8')} is for an explainer. {remedy}")
     if loading.get("engine") == "onnx" and not has_encoder:
         raise SarcasmError(
             f"{argument('engine', 'onnx')} is for classifiers and finders of targets, and none is in use."
@@ -135,5 +129,5 @@ def _refuse_unused(loading: Loading, has_explainer: bool, has_encoder: bool) -> 
 
 
 @lru_cache(maxsize=len(STARTERS))
-def _kept(name: str, kinds: tuple[str, ...], options: tuple[tuple[str, Any], ...]) -> object:
-    return load(name, kinds=kinds, **dict(options))
+def _kept(name: str, role: Role, options: tuple[tuple[str, Any], ...]) -> object:
+    return load(name, role=role, **dict(options))

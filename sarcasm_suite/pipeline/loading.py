@@ -1,25 +1,25 @@
 """A stored model, ready to predict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack, overload
+from typing import Literal, TypedDict, Unpack, overload
 
 from sarcasm_suite import engines
 from sarcasm_suite._utils.files import AnyPath
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.affect import AffectClassifier, Classifier
-from sarcasm_suite.core import Access, Precision, Predictor, StandIn, TaskModule, open_module
+from sarcasm_suite.core import Access, Precision, Predictor, Role, StandIn, TaskModule, open_module, trusted_class
 from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.explainers.llm import LLMExplainer
 from sarcasm_suite.moses import MOSES, Explainer
 from sarcasm_suite.msti import MSTI, Identifier
 from sarcasm_suite.pipeline.hints import warn_if_other, with_hints
+from sarcasm_suite.records import Broken, Dialogue, Record
 from sarcasm_suite.storage.runs import Run
-from sarcasm_suite.storage.sources import LLM_SCHEME, is_llm, is_name, locate_model, reference
-
-EXPLAINERS = ("moses", "msti")
+from sarcasm_suite.storage.sources import LLM_SCHEME, describe_model, is_llm, is_name, reference
 
 
 class Loading(TypedDict, total=False):
@@ -31,8 +31,8 @@ class Loading(TypedDict, total=False):
     explainer: AnyPath | None
     trust_code: bool
     allow_gtts: bool
-    decoding: Mapping[str, Any] | None
-    llm: Mapping[str, Any] | None
+    decoding: Mapping[str, float] | None
+    llm: JsonObject | None
 
 
 @overload
@@ -45,8 +45,8 @@ def load(
 ) -> Classifier[AffectClassifier]: ...
 @overload
 def load(
-    source: AnyPath, *, kinds: tuple[str, ...] | None = None, **options: Unpack[Loading]
-) -> Predictor[TaskModule[Any, Any]]: ...
+    source: AnyPath, *, kinds: tuple[str, ...] | None = None, role: Role | None = None, **options: Unpack[Loading]
+) -> Predictor[TaskModule]: ...
 def load(
     source: AnyPath,
     *,
@@ -57,11 +57,12 @@ def load(
     features: AnyPath | None = None,
     explainer: AnyPath | None = None,
     kinds: tuple[str, ...] | None = None,
+    role: Role | None = None,
     trust_code: bool = False,
     allow_gtts: bool = False,
-    decoding: Mapping[str, Any] | None = None,
-    llm: Mapping[str, Any] | None = None,
-) -> Any:
+    decoding: Mapping[str, float] | None = None,
+    llm: JsonObject | None = None,
+) -> object:
     """Open a trained model as an ``Explainer``, an ``Identifier`` or a ``Classifier``.
 
     Example:
@@ -71,13 +72,14 @@ def load(
         source: A run folder, its ``model/``, a ``.ckpt``, a starter's name, ``hf://owner/name[@revision]``, or
             ``llm:MODEL``.
         device: ``auto`` takes a GPU if there is one.
-        precision: Of torch: ``32``, which is the default, ``bf16``, or for MOSES on a CPU, ``int8``.
+        precision: ``32`` or ``bf16`` on torch, or ``int8``, which means the model's engine where that can run it.
         engine: ``torch``; ``onnx`` or ``ctranslate2``, which run in int8 on a CPU; or ``auto``, for one of those
             where it can be used. By default ``auto`` for a starter with no ``precision`` given, and else ``torch``.
         batch_size: Records that go through the network at a time.
         features: The folder that caches features, if not the default one.
         explainer: For a classifier that reads explanations, where its explainer is now.
         kinds: Refuse a model of any other kind. With one, a type checker knows which predictor this is.
+        role: Refuse a model that can't be the ``explainer``, a ``classifier`` or the ``target finder``.
         trust_code: Import a class that the model names from outside this package.
         allow_gtts: Let a model that was trained with gTTS send new words to Google.
         decoding: Changes to how explanations are searched for, as in ``{"beams": 1}``.
@@ -88,49 +90,68 @@ def load(
 
     Raises:
         SarcasmError: The model is missing or of another kind, or an option doesn't suit it.
+        NotEnoughMemory: The model is too large for this machine or container. Nothing has been downloaded.
     """
-    if is_llm(source) and "moses" in (kinds or EXPLAINERS):
-        if decoding:
-            raise SarcasmError("An LLM's server does its own decoding. --llm-max-tokens limits its length.")
-        client = LLMExplainer(str(source).removeprefix(LLM_SCHEME), **{"url": "", **(llm or {})})
-        client.name = str(source)
-        return client
-    access = Access(features, trust_code, allow_gtts, llm)
-    fast = engines.open_fast(source, access, kinds, engine, device, precision, decoding)
-    module = fast[1] if fast else open_module(source, access, kinds)
-    its_own = {"decoding": decoding} if decoding and isinstance(module, MOSES) else {}
-    if decoding and not (its_own or explainer or getattr(module.spec, "explainer", None)):
-        raise SarcasmError(f"{argument('decoding', None)} is for explanations, and {source} writes none.")
+    if is_llm(source) and _takes_an_llm(kinds, role):
+        return _llm_explainer(str(source), llm, decoding)
+    access, stored = Access(features, trust_code, allow_gtts, llm), describe_model(source, kinds, role)
+    chosen = engines.choose_engine(stored, trusted_class(stored, access), engine, device, precision, decoding)
+    engines.check_memory(stored, chosen, device)
+    path = stored.path.absolute()
+    passed_on = Loading(
+        device=device, decoding=decoding, features=features, trust_code=trust_code, allow_gtts=allow_gtts, llm=llm
+    )
+    if chosen == "torch":
+        module, stand_in = open_module(source, access), None
+    else:
+        module = engines.open_on_engine(stored, access, chosen)
+        load_again = partial(load, reference(source), **passed_on | Loading(engine=chosen, explainer=explainer))
+        stand_in = StandIn(chosen, partial(open_module, path, access), load_again)
+    predictor = module.predictor(
+        device=device, precision="32" if precision in (None, "int8") else precision, batch_size=batch_size
+    )
+    predictor.loaded_from(path, stand_in)
+    predictor.name = str(source)
+    if isinstance(predictor, Explainer):
+        predictor.decoding = decoding or {}
+    elif isinstance(predictor, Classifier) and (explainer or module.spec.explainer):
+        predictor.hinter = _Hinter(predictor, path, explainer, passed_on)
+    elif decoding:
+        raise SarcasmError(f"{argument('decoding', None)} is for searched explanations, and {source} writes none.")
     if module.spec.sample:
         log.warning(f"{source} was trained on the bundled, made-up sample, so it knows little else.")
-    precision = "32" if fast or precision is None else precision
-    predictor = module.predictor(device=device, precision=precision, batch_size=batch_size, **its_own)
-    path, passed_on = locate_model(source).absolute(), {"device": device, "decoding": decoding, **vars(access)}
-    if fast:
-        again = partial(load, reference(source), engine=engine, explainer=explainer, **passed_on)
-        predictor.run_on(StandIn(*fast, partial(open_module, path, access), again))
-    predictor.source, predictor.name = path, str(source)
-    if isinstance(predictor, Classifier) and (explainer or module.spec.explainer):
-        predictor.hinter = _Hinter(predictor, path, explainer, passed_on)
     return predictor
+
+
+def _takes_an_llm(kinds: tuple[str, ...] | None, role: Role | None) -> bool:
+    """An LLM has the methods of MOSES's predictor, so it counts as one of that kind."""
+    return role in (None, "explainer") and (kinds is None or MOSES.FAMILY in kinds)
+
+
+def _llm_explainer(source: str, llm: JsonObject | None, decoding: Mapping[str, float] | None) -> LLMExplainer:
+    if decoding:
+        raise SarcasmError("An LLM's server does its own decoding. --llm-max-tokens limits its length.")
+    explainer = LLMExplainer(source.removeprefix(LLM_SCHEME), **{"url": "", **(llm or {})})
+    explainer.name = source
+    return explainer
 
 
 @dataclass(eq=False)
 class _Hinter:
     """A classifier's explainer, which is opened when it is first needed."""
 
-    classifier: Classifier[Any]
+    classifier: Classifier[AffectClassifier]
     path: Path
     source: AnyPath | None
-    options: dict[str, Any]
+    options: Loading
 
-    def __call__(self, records: list[Any]) -> list[Any]:
+    def __call__(self, records: Sequence[Record]) -> list[Dialogue | Broken]:
         return with_hints(self._explainer, records, skip_invalid=True)
 
     @cached_property
-    def _explainer(self) -> Predictor[Any]:
+    def _explainer(self) -> Predictor[TaskModule]:
         where = self.source or _recorded_explainer(self.classifier.spec.explainer["path"], self.path)
-        found = load(where, kinds=EXPLAINERS, engine="torch", **self.options)  # as in training
+        found = load(where, role="explainer", **self.options | Loading(engine="torch"))  # as in training
         warn_if_other(self.classifier, found)
         return found
 

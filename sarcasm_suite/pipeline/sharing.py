@@ -18,9 +18,9 @@ from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.storage.sources import Stored, describe_model, locate_model
 
 _JOBS = {
-    "moses": "Writes what a sarcastic turn or post means",
-    "msti": "Marks what a sarcastic post mocks",
-    "affect": "Labels the {task} of a post, or of a dialogue's last turn",
+    "explainer": "Writes what a sarcastic turn or post means",
+    "target finder": "Marks what a sarcastic post mocks",
+    "classifier": "Labels the {task} of a post, or of a dialogue's last turn",
 }
 
 
@@ -74,8 +74,7 @@ def _written(stored: Stored, address: str) -> str:
     rows = "".join(f"| {name} | {value:.2f} |\n" for name, value in scores.items() if isinstance(value, float))
     paragraphs = [
         f"# {hub_address(address)[0]}",
-        _JOBS.get(stored.family, f"A model of the class {stored.name}").format(task=stored.options.get("task"))
-        + ". It runs with sarcasm-suite:",
+        _JOBS[stored.role].format(task=stored.options.get("task")) + ". It runs with sarcasm-suite:",
         f"```bash\nsarcasm predict {address} --text 'Oh good. Rain again.'\n```",
         "It was trained on a made-up sample, and knows little else." * stored.spec["sample"],
         "It was trained on {train:,} records, and chosen on {val:,} others.".format(**record["records"]) if run else "",

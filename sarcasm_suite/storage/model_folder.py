@@ -5,7 +5,6 @@ import json
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
@@ -13,6 +12,7 @@ from torch import Tensor
 
 from sarcasm_suite import __version__
 from sarcasm_suite._utils.files import MODEL_FILES, flush, read_versioned
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.partials import partial_beside, partial_name
 from sarcasm_suite.errors import SarcasmError, some
 
@@ -21,7 +21,7 @@ MANIFEST, WEIGHTS, TOKENIZER = "model.json", "model.safetensors", "tokenizer.jso
 CHECKPOINT_KEY = "sarcasm_suite"  # under which a Lightning checkpoint has its version and kind
 
 
-def write(folder: Path, manifest: dict[str, Any], states: Mapping[str, Mapping[str, Tensor]]) -> None:
+def write(folder: Path, manifest: JsonObject, states: Mapping[str, Mapping[str, Tensor]]) -> None:
     """Write a model. Whenever the process dies, a model that was in ``folder`` stays whole.
 
     ``states`` maps file names to weights, and includes ``WEIGHTS``. An adapter uses its base's tokenizer.
@@ -49,7 +49,7 @@ def write(folder: Path, manifest: dict[str, Any], states: Mapping[str, Mapping[s
         _swap(staging, folder, [name for name in (*sizes, MANIFEST) if name != WEIGHTS])
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> JsonObject:
     """The manifest with the tokenizer back in its ``spec``, after checking that every file is there and whole."""
     manifest = read_versioned(folder / MANIFEST, FORMAT_VERSION)
     if not all(isinstance(manifest.get(key), dict) for key in ("options", "spec", "files")) or "kind" not in manifest:

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import yaml
 from filelock import FileLock, Timeout
 
 from sarcasm_suite._utils.files import MODEL_FILES, read_versioned, replace_file, write_json
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.storage.roles import TASKS_OF_ROLES, stored_role
 
 FORMAT_VERSION = 1
 
@@ -58,16 +59,21 @@ class Run:
         """Whether there is a run.json, and it is ours."""
         return _has_keys(self.folder / "run.json", "format_version", "finished")
 
-    def record(self) -> dict[str, Any]:
+    def record(self) -> JsonObject:
         return read_versioned(self.folder / "run.json", FORMAT_VERSION)
 
-    def write_record(self, record: dict[str, Any]) -> None:
+    def write_record(self, record: JsonObject) -> None:
         write_json(self.folder / "run.json", {"format_version": FORMAT_VERSION, **record})
+
+    def task(self) -> str:
+        """Return the job that the run's model does, by the name under which a starter does it."""
+        record = self.record()
+        return TASKS_OF_ROLES.get(stored_role(record)) or record["task"]
 
     def finished(self) -> bool:
         return self.exists() and self.record().get("finished") is not None
 
-    def config(self) -> dict[str, Any]:
+    def config(self) -> JsonObject:
         """The resolved config, as plain values."""
         return read_yaml(self.config_file)
 
@@ -137,17 +143,17 @@ def _has_keys(path: Path, *keys: str) -> bool:
 
 
 def newest_runs(folder: Path, sample: bool) -> dict[str, Run]:
-    """The newest finished run on the sample, or on real data, for each task: ``moses``, ``msti``, or a label.
+    """The newest finished run on the sample, or on real data, for each task.
 
     A fine-tuned run that scored under its start is passed over.
     """
     runs = [Run(path.parent) for path in folder.glob("*/run.json")]
     kept = (run for run in runs if run.finished() and not run.record().get("worse_than_start"))
     finished = sorted(kept, key=lambda run: run.record()["finished"])
-    return {run.record()["task"]: run for run in finished if run.record()["sample"] == sample}
+    return {run.task(): run for run in finished if run.record()["sample"] == sample}
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path) -> JsonObject:
     try:
         content = yaml.safe_load(path.read_bytes())
     except FileNotFoundError:

@@ -3,32 +3,36 @@
 import pickle
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 
 from sarcasm_suite import starters
 from sarcasm_suite._utils.files import AnyPath, check_version, digest, file_digest
 from sarcasm_suite._utils.hub import HUB_SCHEME, download_model
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.starters import STARTERS
 from sarcasm_suite.storage import model_folder
 from sarcasm_suite.storage.model_folder import MANIFEST, WEIGHTS
+from sarcasm_suite.storage.roles import Role, can_serve, stored_role
 from sarcasm_suite.storage.runs import Run
 
 LLM_SCHEME = "llm:"
 
 
 class Stored(NamedTuple):
-    """A stored model, not yet built. ``name`` is its family or its class, and only a checkpoint has ``state``."""
+    """A stored model, not yet built."""
 
-    path: Path
+    source: AnyPath  # as the user named it
+    path: Path  # of its model folder or checkpoint
     version: int
     family: str
-    name: str
-    options: dict[str, Any]
-    spec: dict[str, Any]
-    state: dict[str, torch.Tensor] | None
+    role: Role
+    name: str  # its family or, for a user's own model, its class
+    options: JsonObject
+    spec: JsonObject
+    state: dict[str, torch.Tensor] | None  # only a checkpoint has its weights here
 
 
 def is_name(source: AnyPath) -> bool:
@@ -77,17 +81,31 @@ def fingerprint(path: Path) -> str:
     return digest([file_digest(file) for file in model_files(path)])[:32]
 
 
-def describe_model(source: AnyPath, families: Collection[str] | None = None) -> Stored:
+def describe_model(source: AnyPath, families: Collection[str] | None = None, role: Role | None = None) -> Stored:
+    """Read what a model says of itself, and refuse one that isn't of these ``families`` or can't take this ``role``."""
     path = locate_model(source)
     found = model_folder.read_manifest(path) if path.is_dir() else _read_checkpoint(path)
-    family = found["kind"]
+    family, own_role = found["kind"], stored_role(found)
     if families is not None and family not in families:
         raise SarcasmError(f"{source} is a model of the kind {family}, and {' or '.join(families)} is needed here.")
-    name = found.get("class", family)
-    return Stored(path, found["format_version"], family, name, found["options"], found["spec"], found.get("state"))
+    if role is not None and not can_serve(own_role, role):
+        raise SarcasmError(
+            f"{source} can't be the {role}: it is a model of the kind {family}, whose role is {own_role}."
+        )
+    return Stored(
+        source=source,
+        path=path,
+        version=found["format_version"],
+        family=family,
+        role=own_role,
+        name=found.get("class") or family,
+        options=found["options"],
+        spec=found["spec"],
+        state=found.get("state"),
+    )
 
 
-def _read_checkpoint(path: Path) -> dict[str, Any]:
+def _read_checkpoint(path: Path) -> JsonObject:
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
         manifest, options = checkpoint[model_folder.CHECKPOINT_KEY], dict(checkpoint["hyper_parameters"])

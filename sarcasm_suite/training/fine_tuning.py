@@ -1,10 +1,8 @@
 """Whether fine-tuning helped."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import count, log
-from sarcasm_suite.core import TaskModule
+from sarcasm_suite.core import PredictorOptions, TaskModule
 from sarcasm_suite.data.datamodules import RecordDataModule
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.metrics import Scores
@@ -13,12 +11,12 @@ _FEW = 50  # validation records, under which a difference of some points is nois
 
 
 def starting_point(
-    model: TaskModule[Any, Any],
-    source: TaskModule[Any, Any],
+    model: TaskModule,
+    source: TaskModule,
     data: RecordDataModule,
     name: str,
-    running: Mapping[str, Any],
-) -> dict[str, Any] | None:
+    running: PredictorOptions,
+) -> JsonObject | None:
     """The score of the model that is fine-tuned, on the new validation records. None if it does another job."""
     gold = model.records(data, "val")
     if source.tasks != model.tasks:
@@ -41,7 +39,7 @@ def starting_point(
     return {"model": name, "score": model.headline(scores), "records": len(gold)}
 
 
-def compare(start: Mapping[str, Any], score: float) -> bool:
+def compare(start: JsonObject, score: float) -> bool:
     """Say how the run compares with its start, and return whether it is worse."""
     told = f"Validation score on {count(start['records'], 'record')}: {start['score']:.2f} before, {score:.2f} after."
     if start["records"] < _FEW:

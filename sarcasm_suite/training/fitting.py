@@ -8,7 +8,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 import pytorch_lightning as pl
 import torch
@@ -17,8 +16,12 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from sarcasm_suite import __version__
 from sarcasm_suite._utils.files import cache_home, write_text
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.core import TaskModule, model_class, open_module
+from sarcasm_suite.affect import AffectClassifier
+from sarcasm_suite.core import Precision, PredictorOptions, TaskModule, model_class, open_module
+from sarcasm_suite.core.storing import stored_names
+from sarcasm_suite.core.warm_start import warm_start
 from sarcasm_suite.data.datamodules import RecordDataModule
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.nn import is_first_process
@@ -51,7 +54,7 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
             return home
     resuming = resume and run.exists() and "kind" in run.record()
     if leader:
-        folders.check_folder(run, model_type.names(), resume, overwrite)
+        folders.check_folder(run, stored_names(model_type), resume, overwrite)
     config, recipe = resolve(request, run.config() if resuming else None)
     if config["data"]["root"] is None:
         log.warning(
@@ -102,36 +105,44 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
 
 
 def _prepare(
-    request: Request, config: dict[str, Any], resumed: Run | None, trainer: pl.Trainer
-) -> tuple[TaskModule[Any, Any], RecordDataModule, dict[str, Any]]:
+    request: Request, config: JsonObject, resumed: Run | None, trainer: pl.Trainer
+) -> tuple[TaskModule, RecordDataModule, JsonObject]:
     """The built model, its data, and what the run's record should say of them."""
     torch.manual_seed(config["seed"])
     model_type, checkpoint = model_class(request.model), resumed and resumed.checkpoint.is_file() and resumed.checkpoint
-    model: Any = model_type(**config["model"])
+    model = model_type(**config["model"])
     data = model_type.DATA(**config["data"], seed=config["seed"])
     data.expect(model.tasks)
     access = replace(request.access, features=data.features)
     before = resumed.record()["checksums"] if resumed else {}
     if before and before != data.checksums():  # a version 1 run may have words such as not_sarcasm as its classes
         data.keep_label_words()
-    findings: dict[str, Any] = {"checksums": data.checksums()}
+    findings: JsonObject = {"checksums": data.checksums()}
     if changed := [split for split in before if findings["checksums"].get(split) != before[split]]:
         raise SarcasmError(f"--resume needs the same data, but the {' and '.join(changed)} split has changed.")
-    running = {"device": str(trainer.strategy.root_device), "precision": "bf16" if "bf16" in trainer.precision else 32}
-    explainer = add_explanations(model, data, config.get("explainer"), **running, **vars(access))
+    device = str(trainer.strategy.root_device)
+    precision: Precision = "bf16" if "bf16" in trainer.precision else "32"
+    explainer = {}
+    if isinstance(model, AffectClassifier):
+        explainer = add_explanations(
+            model, data, config.get("explainer"), device=device, precision=precision, **vars(access)
+        )
+    source = None
     if checkpoint:
         stored = describe_model(checkpoint, [model.FAMILY])
         kept = stored.options.keys() & {model.TEXT_OPTION, "architecture"}  # --init may have set them back
         model = model_type(**config["model"] | {name: stored.options[name] for name in kept}, spec=stored.spec)
     elif config["init"]:
-        model.start_from = open_module(config["init"], access, [model.FAMILY], merge=False)
+        source = open_module(config["init"], access, [model.FAMILY], merge=False)
     model.grant(access)
     torch.manual_seed(config["seed"])
-    source = model.start_from
-    model.prepare(data)
-    if source is not None:
+    if source is None:
+        model.prepare(data)
+    else:
+        warm_start(model, source, data)
+        running = PredictorOptions(device=device, precision=precision)
         findings["start"] = starting_point(model, source, data, config["init"], running)
-    elif resumed and "start" in resumed.record():
+    if source is None and resumed and "start" in resumed.record():
         findings["start"] = resumed.record()["start"]
     if explainer:
         findings["explainer"] = explainer
@@ -141,7 +152,7 @@ def _prepare(
     return model, data, findings
 
 
-def _trainer(run: Run, config: dict[str, Any], *watchers: pl.Callback) -> pl.Trainer:
+def _trainer(run: Run, config: JsonObject, *watchers: pl.Callback) -> pl.Trainer:
     options = dict(config["trainer"])
     options["precision"], plugins = choose_precision(options["precision"], options["accelerator"])
     several = options["devices"] not in (1, "1") or options["num_nodes"] > 1
@@ -166,13 +177,11 @@ def _trainer(run: Run, config: dict[str, Any], *watchers: pl.Callback) -> pl.Tra
         raise SarcasmError(f"A --trainer option can't be used: {error}") from error
 
 
-def _record(
-    config: dict[str, Any], model: TaskModule[Any, Any], data: RecordDataModule, trainer: pl.Trainer
-) -> dict[str, Any]:
+def _record(config: JsonObject, model: TaskModule, data: RecordDataModule, trainer: pl.Trainer) -> JsonObject:
     device = trainer.strategy.root_device
     versions = {"sarcasm-suite": __version__, "python": platform.python_version()}
     return {
-        **model.names(),
+        **stored_names(type(model)),
         "task": getattr(model, "task", model.FAMILY),
         "finished": None,
         "seconds": 0,
@@ -190,7 +199,7 @@ def _record(
     }
 
 
-def _one_process_at_a_time() -> AbstractContextManager[Any]:
+def _one_process_at_a_time() -> AbstractContextManager[object]:
     """Of processes launched together, the first downloads and computes, and the others find it cached."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         return nullcontext()

@@ -3,8 +3,8 @@
 import os
 from itertools import count
 from pathlib import Path
-from typing import Any
 
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.core import model_class
 from sarcasm_suite.data import mixtures
@@ -46,18 +46,18 @@ def check_folder(run: Run, names: dict[str, str], resume: bool, overwrite: bool)
         raise SarcasmError(f"{run.folder} is finished and kept no checkpoint. --init {run.folder} fine-tunes it.")
 
 
-def _model_name(names: dict[str, Any]) -> str | None:
+def _model_name(names: JsonObject) -> str | None:
     return names.get("class", names.get("kind"))
 
 
-def check_same_model(run: Run, config: dict[str, Any]) -> None:
+def check_same_model(run: Run, config: JsonObject) -> None:
     before, now = dict(flatten(run.config())), dict(flatten(config))
     fixed = ("model.", "seed", "init", "data.batch_", "trainer.accumulate_grad_batches")
     if changed := [f"--{name}" for name in before if name.startswith(fixed) and before[name] != now.get(name)]:
         raise SarcasmError(f"--resume can't change {some(changed)}. Start a new run, with --init to keep the weights.")
 
 
-def check_inputs_survive(run: Run, config: dict[str, Any]) -> None:
+def check_inputs_survive(run: Run, config: JsonObject) -> None:
     """Refuse to overwrite a run whose own files are the data or the explainer."""
     roots = [part.path for part in mixtures.parts(config["data"]["root"])] if config["data"]["root"] else []
     doomed = [path.resolve() for path in run.written()]

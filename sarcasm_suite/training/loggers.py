@@ -1,20 +1,19 @@
 """``--trainer.logger``: any Lightning logger, beside the run's own CSV log."""
 
 import inspect
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from pytorch_lightning import loggers
 
 from sarcasm_suite._utils.classes import import_class
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite.errors import SarcasmError, unknown
 
 LOCAL = (None, "csv", "tensorboard")  # those that a stored config may name without --trust-code
 _NAMED = {name.removesuffix("Logger").lower(): name for name in loggers.__all__ if name != "Logger"}
 
 
-def make_loggers(folder: Path, name: str | None, options: Mapping[str, Any] | None) -> list[loggers.Logger]:
+def make_loggers(folder: Path, name: str | None, options: JsonObject | None) -> list[loggers.Logger]:
     own = loggers.CSVLogger(folder, "logs", flush_logs_every_n_steps=20)
     if name in (None, "csv"):
         return [own]

@@ -2,24 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TypeVar
 
 import torch
 from pytorch_lightning.plugins import Precision
+from torch import nn
+from torch.optim import Optimizer
 
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.nn import choose_device, has_fast_bf16
 from sarcasm_suite.nn.int8_training import FrozenInt8
-from sarcasm_suite.nn.linear import has_onednn
+from sarcasm_suite.nn.integers import has_onednn
+
+T = TypeVar("T")
 
 
-def choose_precision(name: Any, accelerator: str) -> tuple[Any, list[Precision]]:
+def choose_precision(name: str | int, accelerator: str) -> tuple[str | int | None, list[Precision]]:
     """The Trainer's ``precision``, and the plugin that stands in for it if Lightning has none."""
     device = torch.device("cpu") if accelerator == "cpu" else choose_device()
     if name == "auto":
         return "bf16-mixed" if has_fast_bf16(device) else "32-true", []
     if str(name).endswith("16-true"):
-        mixed = name.replace("true", "mixed")
+        mixed = str(name).replace("true", "mixed")
         raise SarcasmError(f"The weights and losses need float32, which {name} rounds away. Use {mixed}.")
     if name != "int8":
         return name, []
@@ -31,9 +35,11 @@ def choose_precision(name: Any, accelerator: str) -> tuple[Any, list[Precision]]
 class _Int8(Precision):
     """Frozen linear layers in integers, for training steps. Validation sees the model as it will predict."""
 
-    precision: Any = "int8"
+    precision = "int8"  # type: ignore[assignment]
 
-    def connect(self, model: Any, optimizers: list[Any], lr_schedulers: list[Any]) -> Any:
+    def connect(
+        self, model: nn.Module, optimizers: list[Optimizer], lr_schedulers: list[T]
+    ) -> tuple[nn.Module, list[Optimizer], list[T]]:
         self.model, self.frozen = model, FrozenInt8()
         return model, optimizers, lr_schedulers
 

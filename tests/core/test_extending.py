@@ -64,6 +64,36 @@ def test_a_new_model_learns_a_new_data_set_and_a_new_metric_scores_it(cli, backb
 
 
 @pytest.mark.parametrize(
+    "chosen_by", [("--runs", "runs"), ("--explainer", "runs/chooser", "--classifier", "humour-en")]
+)
+def test_a_new_model_serves_as_the_explainer(cli, backbones, dialogues, as_starters, chosen_by):
+    cli(
+        "fit",
+        "my_model.Chooser",
+        "--model.text_encoder",
+        backbones["roberta"],
+        "--data.root",
+        dialogues,
+        "--trainer.max_steps",
+        "1",
+    )
+    result = json.loads(
+        cli("explain-and-classify", "--text", "A: hi", "--explain", "all", "--trust-code", *chosen_by).out
+    )
+    assert result["explanation"].startswith("Ravi mocks Asha") and "humour" in result["labels"]
+    assert result["models"]["explanations"] == "runs/chooser"
+    refused = cli("explain-and-classify", "--text", "A: hi", "--classifier", "runs/chooser", status=2)
+    assert "can't be the classifier" in refused.err
+
+
+def test_our_models_override_only_public_hooks():
+    private = {name for name in vars(ss.TaskModule) if name.startswith("_") and not name.startswith(("__", "_abc"))}
+    for model in (ss.MOSES, ss.MSTI, ss.AffectClassifier):
+        for own in model.__mro__[: model.__mro__.index(ss.TaskModule)]:
+            assert private and not private & vars(own).keys()
+
+
+@pytest.mark.parametrize(
     ("words", "message"),
     [
         ("fit my_model.Nothing", "can't be imported"),

@@ -15,6 +15,7 @@ from sarcasm_suite import starters
 
 TURNS = [[("", "red train 3")], [("Al", "green 40")], [("Al", "red"), ("Bo", "green train")], [("", "green " * 200)]]
 TEXTS = list(map(ss.Dialogue, TURNS))
+WRITERS = ["bart", "flan-t5", "smollm3"]
 
 
 def chances(results):
@@ -39,15 +40,47 @@ def test_onnx_runs_the_text_side_of_msti(trained, posts):
     assert fast.identify("Lovely rain").targets is not None
 
 
-@pytest.mark.parametrize("backbone", ["bart", "flan-t5", "smollm3"])
+@pytest.mark.parametrize("backbone", WRITERS)
 def test_ctranslate2_writes_what_the_model_learnt(writer, backbone):
     texts = [f"Al: {colour} train" for colour in helpers.MEANINGS]
     fast = ss.load(writer(backbone), engine="ctranslate2", decoding={"beams": 1})
     assert [each.explanation for each in fast.predict(texts)] == list(helpers.MEANINGS.values())
-    for decoding in ({"beams": 2, "max_tokens": 2}, {"consensus": 3}):
-        fast.decoding = decoding
-        assert fast.predict(texts) == ss.load(writer(backbone), decoding=decoding).predict(texts)
-    assert fast.engine == "torch"
+    fast.decoding = short = {"beams": 2, "max_tokens": 2}
+    assert fast.predict(texts) == ss.load(writer(backbone), decoding=short).predict(texts)
+    with pytest.raises(ss.SarcasmError, match="no consensus decoding"):
+        fast.decoding = {"consensus": 3}
+    assert ss.load(writer(backbone), engine="auto", decoding={"consensus": 3}).engine == "torch"
+
+
+@pytest.mark.parametrize("engine", ["torch", "ctranslate2"])
+@pytest.mark.parametrize("backbone", WRITERS)
+def test_beams_find_the_likeliest_text_where_greedy_search_misses_it(writer, backbone, engine):
+    """Both beams follow texts that were learnt. A beam of noise could end twice first, which stops the search."""
+
+    def written(beams):
+        decoding = {"beams": beams, "length_penalty": 0.0}
+        return ss.load(writer(backbone), engine=engine, decoding=decoding).explain("Al: blue train").explanation
+
+    assert written(2) == helpers.LIKELIEST and written(1).startswith("Ravi is")
+
+
+@pytest.mark.parametrize("backbone", ["bart", "flan-t5"])
+def test_the_engine_s_sums_don_t_overflow_on_this_cpu(backbones, dialogues, backbone):
+    """Without VNNI, 8-bit weights overflow where two large ones meet two large inputs. Here all weights are large."""
+    torch.manual_seed(0)
+    model = ss.MOSES(backbone=backbones[backbone], modalities=[])
+    model.prepare(ss.DialogueDataModule(dialogues))
+    for layer in model.eval().modules():
+        if isinstance(layer, torch.nn.Linear):
+            layer.weight.data = layer.weight.std() * layer.weight.detach().sign()
+    model.save("model")
+    source, target = list(range(5, 25)), [*range(30, 50), 2]
+    previous = torch.tensor([[model.network.prompt[0], *target[:-1]]])
+    logits = model.text_network(torch.tensor([source]), decoder_input_ids=previous).logits[0].detach()
+    wanted = logits.log_softmax(1)[range(len(target)), target]
+    engine = ss.load("model", engine="ctranslate2").running.network.engine
+    (found,) = engine.score_batch([list(map(str, source))], [list(map(str, target[:-1]))])
+    assert (torch.tensor(found.log_probs) - wanted).norm() < 0.04 * (wanted - wanted.mean()).norm()
 
 
 def test_a_starter_takes_the_engine_and_is_converted_once(cli, judge, monkeypatch):
@@ -56,18 +89,60 @@ def test_a_starter_takes_the_engine_and_is_converted_once(cli, judge, monkeypatc
     told = [cli("predict", "sarcasm-en", "--text", "red").err for _ in range(2)]
     assert ["Converting sarcasm-en for onnx" in each for each in told] == [True, False]
     assert [ss.load("sarcasm-en", precision=own).engine for own in (None, "32")] == ["onnx", "torch"]
-    (graph,) = Path("cache/engines").glob("*/encoder.onnx")
-    os.truncate(graph, 100)
-    assert "Converting" in cli("predict", "sarcasm-en", "--text", "red").err
 
 
-def test_the_whole_module_is_there_and_takes_over_once_it_changes(judge):
+@pytest.mark.parametrize("damage", ["a changed byte", "a cut", "a lost file"])
+def test_a_damaged_conversion_is_made_again(cli, writer, monkeypatch, damage):
+    monkeypatch.setenv("SARCASM_CACHE", "cache")
+    command = ("predict", writer("bart"), "--text", "Al: red train", "--engine", "auto")
+    before = cli(*command).out
+    (weights,) = Path("cache/engines").glob("*/model.bin")
+    content = bytearray(weights.read_bytes())
+    content[len(content) // 2] ^= 1
+    weights.write_bytes(content)
+    if damage == "a cut":
+        os.truncate(weights, 100)
+    if damage == "a lost file":
+        weights.unlink()
+    again = cli(*command)
+    assert "Converting" in again.err and again.out == before and "Converting" not in cli(*command).err
+
+
+def test_other_users_can_read_a_conversion(writer, monkeypatch):
+    monkeypatch.setenv("SARCASM_CACHE", "cache")
+    run, umask = writer("bart"), os.umask(0o022)
+    try:
+        ss.load(run, engine="ctranslate2")
+    finally:
+        os.umask(umask)
+    modes = {path.name: path.stat().st_mode & 0o777 for path in Path("cache/engines").glob("*/*")}
+    assert "rest.safetensors" in modes and set(modes.values()) == {0o644}
+
+
+def test_an_engine_s_failure_isn_t_hidden_by_torch(writer, monkeypatch):
+    monkeypatch.setenv("SARCASM_CACHE", "cache")
+    monkeypatch.setattr("sarcasm_suite.engines.generators.convert", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        ss.load(writer("bart"), engine="auto")
+
+
+def test_reaching_for_the_module_moves_a_predictor_to_torch_for_good(judge):
     fast = ss.load(judge, engine="onnx")
     fast.save("saved")
-    assert fast.engine == "onnx" and ss.load("saved").predict(TEXTS) == ss.load(judge).predict(TEXTS)
+    exact = chances(ss.load(judge).predict(TEXTS))
+    assert fast.engine == "onnx" and fast.identity and chances(ss.load("saved").predict(TEXTS)) == exact
+    module = fast.module
+    assert (fast.engine, fast.identity) == ("torch", None) and chances(fast.predict(TEXTS)) == exact
     with torch.no_grad():
-        fast.module.network.output.weight.neg_()
-    assert (fast.engine, fast.identity) == ("torch", None) and chances(fast.predict(TEXTS))[0] < 0.5
+        module.network.output.weight.neg_()
+    assert fast.module is module and chances(fast.predict(TEXTS))[0] < 0.5
+
+
+def test_int8_means_the_engine_and_says_so_where_there_is_none(cli, judge, writer, trained):
+    assert [ss.load(run, precision="int8").engine for run in (judge, writer("bart"))] == ["onnx", "ctranslate2"]
+    ask = ("predict", trained("moses"), "--text", "hi", "--precision", "int8")
+    assert "runs on torch in float32, not in int8: it fuses other signals" in cli(*ask).err
+    assert "Only an engine predicts in int8" in cli(*ask, "--engine", "torch", status=2).err
 
 
 def test_what_an_engine_cannot_run_is_told(cli, trained, judge, monkeypatch):

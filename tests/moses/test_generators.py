@@ -89,7 +89,7 @@ def test_decoding_bounds_the_length(backbones, dialogues, name):
     for changes in ({"beams": 1}, {"beams": 3}, {"consensus": 2}):
         search = model.search.changed(changes | {"min_tokens": 4, "max_tokens": 6})
         with torch.no_grad():
-            written = model.network.write(batch, search, model.predictor()._linears)
+            written = model.network.write(batch, search)
         rows = [[*ids[len(model.network.prompt) :], end] for own in written for ids in own]
         assert all(4 <= ids.index(end) <= 6 for ids in rows)
 

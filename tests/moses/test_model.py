@@ -12,7 +12,6 @@ from sarcasm_suite.moses import MAF, decoding
 from sarcasm_suite.moses.decoding import most_agreed
 from sarcasm_suite.moses.generators.bart import DecoderStep
 from sarcasm_suite.nn.fusions import FUSIONS
-from sarcasm_suite.nn.linear import FastLinears
 
 needs_espeak = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 
@@ -118,10 +117,10 @@ def test_our_search_gives_stock_generate_s_beams(built, backbones, family, beams
     bart, lengths = network.bart, set()
     options = {"num_beams": beams, "num_return_sequences": beams, "no_repeat_ngram_size": ngram}
     options |= {"length_penalty": penalty, "early_stopping": True} if beams > 1 else {}
-    first = DecoderStep(bart, encoded, mask, FastLinears("32")).start(network.prompt)
+    first = DecoderStep(bart, encoded, mask).start(network.prompt)
     for end_bias in (-1, 0, 1, 3, 6):  # so that they end at different steps
         bart.final_logits_bias[0, 2] = (first[:, 3:].amax(1) - first[:, 2]).median() + end_bias
-        step = DecoderStep(bart, encoded, mask, FastLinears("32"))
+        step = DecoderStep(bart, encoded, mask)
         found = decoding.beam_search(step, network.prompt, decoding.Search(beams, 16, ngram, penalty))
         stock = bart.generate(
             encoder_outputs=BaseModelOutput(encoded),
@@ -142,7 +141,7 @@ def test_samples_follow_the_model_s_chances_and_don_t_depend_on_their_batch(buil
     network.bart.final_logits_bias[0, [2, 7, 8]] = 20 + torch.tensor([1.0, 3.0, 1.0]).log()
 
     def step(rows):
-        return DecoderStep(network.bart, encoded[rows], mask[rows], FastLinears("32"))
+        return DecoderStep(network.bart, encoded[rows], mask[rows])
 
     search = decoding.Search(1, 6, 0, 1.0, consensus=40)
     found = decoding.sample(step(slice(None)), network.prompt, search)
@@ -151,18 +150,6 @@ def test_samples_follow_the_model_s_chances_and_don_t_depend_on_their_batch(buil
     for own, chance in zip(found, chances.tolist(), strict=True):
         assert len(own) == 40 and len(set(map(len, own))) > 1
         assert sum(ids[len(network.prompt)] == 7 for ids in own) == pytest.approx(40 * chance, abs=1)
-
-
-@pytest.mark.parametrize("vnni", [False, True])
-@pytest.mark.parametrize(("precision", "tolerance"), [("32", 1e-5), ("bf16", 0.03), ("int8", 0.03)])
-def test_fast_linear_layers_follow_their_weights(precision, tolerance, vnni, monkeypatch):
-    monkeypatch.setattr("sarcasm_suite.nn.linear.has_vnni", lambda: vnni)
-    torch.manual_seed(0)
-    layer, inputs, fast = torch.nn.Linear(64, 24), torch.randn(2, 3, 64), FastLinears(precision)
-    with torch.no_grad():
-        for _ in range(2):
-            torch.testing.assert_close(fast(layer, inputs).float(), layer(inputs), atol=tolerance, rtol=0)
-            layer.weight.neg_()
 
 
 def test_a_saved_model_moves_and_loads_without_its_backbone(built, backbones, tmp_path, monkeypatch):

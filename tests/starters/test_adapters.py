@@ -77,7 +77,7 @@ def test_a_run_holds_the_adapter_and_export_makes_it_whole(cli, fit, dialogues):
     cli("export", "run", "--format", "folder", "--out", "whole")
     assert "exists" in cli("export", "run", "--format", "folder", "--out", "whole", status=2).err
     shutil.rmtree("hub")
-    assert cli("predict", "whole", dialogues).out == expected
+    assert cli("predict", "whole", dialogues).out == expected.replace('"run"', '"whole"')  # the name in `models`
 
 
 def test_a_base_that_has_changed_is_refused(fit, base):

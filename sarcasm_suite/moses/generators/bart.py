@@ -6,13 +6,11 @@ only those that are continued cost anything.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-
-from sarcasm_suite.nn import FastLinears
+from transformers import PreTrainedModel
 
 FAMILIES = {"bart": False, "mbart": True}  # model type: whether its layers normalise first
 
@@ -20,13 +18,13 @@ FAMILIES = {"bart": False, "mbart": True}  # model type: whether its layers norm
 class DecoderStep:
     """Holds one row for each hypothesis, in the order of the dialogues. ``owners`` is each row's dialogue."""
 
-    def __init__(self, bart: Any, encoded: Tensor, mask: Tensor, linears: FastLinears) -> None:
-        self.bart, self.decoder, self.linear = bart, bart.get_decoder(), linears
+    def __init__(self, bart: PreTrainedModel, encoded: Tensor, mask: Tensor) -> None:
+        self.bart, self.decoder = bart, bart.get_decoder()
         self.heads, self.norm_first = bart.config.decoder_attention_heads, FAMILIES[bart.config.model_type]
         self.owners = self.live = torch.arange(len(mask), device=mask.device)
         self.mask, self.end = mask[:, None, None], bart.config.eos_token_id
         self.source = [  # keys and values: [live dialogue, head, token, ·]
-            [self._split(linears(projection, encoded)) for projection in (attention.k_proj, attention.v_proj)]
+            [self._split(projection(encoded)) for projection in (attention.k_proj, attention.v_proj)]
             for attention in (layer.encoder_attn for layer in self.decoder.layers)
         ]
         self.past: list[list[Tensor]] = [[] for _ in self.decoder.layers]  # [row, head, token, ·]
@@ -43,11 +41,11 @@ class DecoderStep:
         return self._predict(self._advance(parents, tokens))
 
     def _predict(self, hidden: Tensor) -> Tensor:
-        logits = self.linear(self.bart.lm_head, hidden).float().add_(self.bart.final_logits_bias)
+        logits = self.bart.lm_head(hidden).float().add_(self.bart.final_logits_bias)
         return torch.log_softmax(logits, -1, out=logits)  # fresh memory of this size costs more than the arithmetic
 
     def _advance(self, parents: Tensor, tokens: Tensor) -> Tensor:
-        decoder, linear = self.decoder, self.linear
+        decoder = self.decoder
         place = decoder.embed_positions.weight[self.sequences.shape[1] + decoder.embed_positions.offset]
         self.sequences, self.owners = torch.column_stack([self.sequences[parents], tokens]), self.owners[parents]
         filled = self._regroup()
@@ -56,19 +54,19 @@ class DecoderStep:
             own, cross = layer.self_attn, layer.encoder_attn
 
             x = self._before(layer.self_attn_layer_norm, hidden)[:, None]
-            query, *new = (self._split(linear(projection, x)) for projection in (own.q_proj, own.k_proj, own.v_proj))
+            query, *new = (self._split(projection(x)) for projection in (own.q_proj, own.k_proj, own.v_proj))
             past[:] = [_extend(old, parents, now) for old, now in zip(past, new, strict=True)] if past else new
             attended = F.scaled_dot_product_attention(query, past[0], past[1]).reshape(hidden.shape)
-            hidden = self._after(layer.self_attn_layer_norm, hidden + linear(own.out_proj, attended))
+            hidden = self._after(layer.self_attn_layer_norm, hidden + own.out_proj(attended))
 
             # A dialogue's hypotheses are queries to the same keys, like the positions of one sequence.
-            query = linear(cross.q_proj, self._before(layer.encoder_attn_layer_norm, hidden))
+            query = cross.q_proj(self._before(layer.encoder_attn_layer_norm, hidden))
             query = self._split(query.new_zeros(*filled.shape, query.shape[1]).index_put_((filled,), query))
             attended = F.scaled_dot_product_attention(query, keys, values, self.mask).transpose(1, 2)[filled].flatten(1)
-            hidden = self._after(layer.encoder_attn_layer_norm, hidden + linear(cross.out_proj, attended))
+            hidden = self._after(layer.encoder_attn_layer_norm, hidden + cross.out_proj(attended))
 
-            inner = layer.activation_fn(linear(layer.fc1, self._before(layer.final_layer_norm, hidden)))
-            hidden = self._after(layer.final_layer_norm, hidden + linear(layer.fc2, inner))
+            inner = layer.activation_fn(layer.fc1(self._before(layer.final_layer_norm, hidden)))
+            hidden = self._after(layer.final_layer_norm, hidden + layer.fc2(inner))
         return decoder.layer_norm(hidden) if self.norm_first else hidden
 
     def _regroup(self) -> Tensor:

@@ -1,6 +1,7 @@
 """A decoder-only language model, which reads the dialogue and goes on with its meaning. It takes text alone."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +11,6 @@ from transformers import DynamicCache, PreTrainedModel
 
 from sarcasm_suite.moses.batches import NO_LABEL, DialogueBatch
 from sarcasm_suite.moses.decoding import Search, candidates
-from sarcasm_suite.nn import FastLinears
 
 
 class DecoderOnlyNetwork(nn.Module):
@@ -31,7 +31,7 @@ class DecoderOnlyNetwork(nn.Module):
         before_labels = [hidden[number, len(prompts[number]) - 1 : len(row)] for number, row in enumerate(rows)]
         return _logits(self.language_model, torch.cat(before_labels))
 
-    def write(self, batch: DialogueBatch, search: Search, _linears: FastLinears) -> list[list[list[int]]]:
+    def write(self, batch: DialogueBatch, search: Search) -> list[list[list[int]]]:
         """Return, for each dialogue, its samples or its best beam."""
         return candidates(_Step(self.language_model, batch), [], search)
 
@@ -43,7 +43,7 @@ def _logits(model: PreTrainedModel, hidden: Tensor) -> Tensor:
 
 
 class _Step:
-    """A ``decoding.Step``. Its ``sequences`` leave the prompt out, so an explanation may repeat the dialogue's words."""
+    """A ``decoding.Step``. Its ``sequences`` leave the prompt out, so an explanation may repeat its words."""
 
     def __init__(self, model: PreTrainedModel, batch: DialogueBatch) -> None:
         self.model, self.end = model, model.config.eos_token_id
@@ -61,7 +61,7 @@ class _Step:
         self.owners = self.owners[parents]
         self.sequences = torch.column_stack([self.sequences[parents], tokens])
         self.mask = F.pad(self.mask[parents], (0, 1), value=1)
-        self.cache.reorder_cache(parents)
+        self.cache.reorder_cache(cast(torch.LongTensor, parents))
         return self._read(tokens[:, None])
 
     def _read(self, ids: Tensor) -> Tensor:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -39,7 +38,7 @@ class RecurrentNetwork(nn.Module):
         encoded, state = self.encode(batch)
         return self.decode(previous, state, encoded, batch.ids, batch.mask, batch.labels != NO_LABEL)[0]
 
-    def write(self, batch: DialogueBatch, search: Search, linears: Any) -> list[list[list[int]]]:
+    def write(self, batch: DialogueBatch, search: Search) -> list[list[list[int]]]:
         return candidates(_Step(self, batch), self.prompt, search)
 
     def encode(self, batch: DialogueBatch) -> tuple[Tensor, list[Tensor]]:

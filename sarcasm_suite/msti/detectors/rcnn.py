@@ -1,7 +1,6 @@
 """torchvision's Faster R-CNN and Mask R-CNN, on a feature pyramid over our backbone's maps."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +12,7 @@ from torchvision.models.detection.image_list import ImageList
 from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredictor
 from torchvision.ops.feature_pyramid_network import LastLevelMaxPool
 
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite.msti.detectors.anchors import LOWEST_SCORE, MOST_BOXES
 from sarcasm_suite.msti.options import MSTIOptions
 
@@ -29,7 +29,7 @@ class RCNN(nn.Module):
         self.pyramid = ops.FeaturePyramidNetwork(list(channels), width, LastLevelMaxPool())
         self.pyramid.out_channels = width
         sizes = [(self.side / part, 1.4 * self.side / part) for part in (14, 7, 3.5, 1.75)]
-        parts: dict[str, Any] = {
+        parts: JsonObject = {
             "rpn_anchor_generator": AnchorGenerator(sizes, [_SHAPES] * len(sizes)),
             "box_roi_pool": ops.MultiScaleRoIAlign(_LEVELS, 7, 2),
             "box_head": TwoMLPHead(width * 7 * 7, 4 * width),
@@ -58,7 +58,9 @@ class RCNN(nn.Module):
     def detect(self, raw: dict[str, Tensor]) -> list[Tensor]:
         return [torch.column_stack([each["boxes"] / self.side, each["scores"]]) for each in self._run(raw, None)[0]]
 
-    def _run(self, levels: dict[str, Tensor], targets: Any) -> tuple[list[dict[str, Tensor]], dict[str, Tensor]]:
+    def _run(
+        self, levels: dict[str, Tensor], targets: list[dict[str, Tensor]] | None
+    ) -> tuple[list[dict[str, Tensor]], dict[str, Tensor]]:
         sizes = [(self.side, self.side)] * len(levels["0"])
         pictures = ImageList(levels["0"].new_empty(len(sizes), 0, self.side, self.side), sizes)  # for its shape
         proposals, first = self.rpn(pictures, levels, targets)
