@@ -15,7 +15,7 @@ from sarcasm_suite.pipeline.loading import Loading, load
 from sarcasm_suite.pipeline.turns import Turns
 from sarcasm_suite.starters import STARTERS
 from sarcasm_suite.storage.roles import TASKS_OF_ROLES, Role
-from sarcasm_suite.storage.runs import newest_runs
+from sarcasm_suite.storage.runs import Run, newest_runs
 from sarcasm_suite.storage.sources import is_name
 
 DEFAULT: Final = "default"  # stands for the starter or, with ``runs``, for the newest run
@@ -97,9 +97,9 @@ def default_models(runs: AnyPath | None) -> dict[str, AnyPath]:
     if runs is None:
         return models
     folder = Path(runs).expanduser()
-    found = newest_runs(folder, sample=True) | newest_runs(folder, sample=False)
-    if not found:
+    if not any(Run(path).finished() for path in folder.glob("*")):
         raise SarcasmError(f"{folder} holds no finished run. {argument('runs', None)} takes a folder of runs.")
+    found = newest_runs(folder, sample=True) | newest_runs(folder, sample=False)
     return models | {task: run.folder for task, run in found.items()}
 
 

@@ -10,6 +10,7 @@ from sarcasm_suite.records.turns import parse_turns
 
 TASKS = ("sarcasm", "humour", "emotion", "sentiment")
 PROBABILITY = "_probability"
+SARCASM_COLUMNS = ("labels.sarcasm", "sarcasm_probability")
 
 # Fields of a result that are a column of the same name. A new text or yes-or-no answer needs only a name here.
 PLAIN_ANSWERS = ("sarcastic_sentence", "surface_sentiment", "explanation_applies", "analysis_note")
@@ -71,7 +72,10 @@ def answer_cells(result: Result) -> Fields:
     cells |= {name: getattr(result, name) for name in PLAIN_ANSWERS}
     cells |= {f"gold_{task}": label for task, label in gold.items() if task in tasks_of(result)}
     cells["reviewed"] = bool(result.reviewed)
-    return {name: cell for name, cell in cells.items() if cell is not None}
+    filled = {name: cell for name, cell in cells.items() if cell is not None}
+    if "sarcasm" in tasks_of(result):  # so that a program finds these two even if no row has an answer
+        return dict.fromkeys(SARCASM_COLUMNS) | filled
+    return filled
 
 
 def nested_cells(result: Result) -> dict[str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sarcasm_suite.records import joining
+from sarcasm_suite.records import columns, joining
 from sarcasm_suite.records.flat_columns import with_flat_columns
 from sarcasm_suite.records.result import Result
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 def to_dataframe(records: Sequence[Result]) -> pd.DataFrame:
     import pandas as pd
 
+    if not records:
+        return pd.DataFrame(columns=["id", *columns.SARCASM_COLUMNS])
     if not any(map(joining.is_result, records)):
         return pd.json_normalize([with_flat_columns(each, joining.json_object(each, None)) for each in records])
     rows = [joining.sheet_row(record, None) for record in records]

@@ -33,7 +33,8 @@ def read_items(source: Source, items: Callable[[], Iterable[Item]], table: Table
     early = [item.value for item in first if isinstance(item.value, dict)]
     if results.are_results(map(_given_row, first)):
         return results.read_results(source, map(_given_row, items()), table or Table())
-    if source.keep_rows and early and not any(is_record(item, source, table is not None) for item in early):
+    are_rows = early and not any(isinstance(item.value, str | list) for item in first)
+    if source.keep_rows and are_rows and not any(is_record(item, source, table is not None) for item in early):
         _count_absent_keys(source, early)
         return user_tables.read_rows(source, lambda: map(_given_row, items()), table or Table(), table is not None)
     return _read_data_set(source, items, early, table)

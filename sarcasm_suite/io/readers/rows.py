@@ -42,20 +42,11 @@ def _given_rows(source: Source, sheet: Sheet, is_ours: bool = False) -> Iterator
             return cell.value if isinstance(cell, TypedCell) else cell or None
         return unescaped(cell, only_ours=True) if is_ours else cell
 
-    header = _names_of_filled_columns(sheet)
-    header = {index: str(value(name) or "") for index, name in header.items()}
+    header = {index: str(value(name) or "") for index, name in sheet.filled_columns.items()}
     for number, cells, is_total in _with_total_marked(sheet):
         row = {name: value(cells[index] if index < len(cells) else "") for index, name in header.items()}
         note = "This is a row of totals." if is_total else None
         yield GivenRow(source.line(number), row, _wrong_width(sheet, cells), note)
-
-
-def _names_of_filled_columns(sheet: Sheet) -> dict[int, str]:
-    """Name each column by its place. Of those without a name, the first stays so and the empty ones are left out."""
-    header = {index: name for index, name in enumerate(sheet.header) if name.strip()}
-    filled = {index for _, cells in sheet.rows() for index, cell in enumerate(cells) if cell and index not in header}
-    header |= {index: f"column {index + 1}" if index else "" for index in filled}
-    return dict(sorted(header.items()))
 
 
 def _wrong_width(sheet: Sheet, cells: list[str]) -> str | None:

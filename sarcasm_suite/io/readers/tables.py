@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from sarcasm_suite._utils.text_files import TextFile
@@ -33,6 +34,13 @@ class Sheet:
     header_line: int
     rows: Callable[[], Iterator[_Row]]
     is_workbook: bool
+
+    @cached_property
+    def filled_columns(self) -> dict[int, str]:
+        """Each column's name by its place. Of those without a name, the first stays so and empty ones are left out."""
+        named = {index: name for index, name in enumerate(self.header) if name.strip()}
+        filled = {index for _, cells in self.rows() for index, cell in enumerate(cells) if cell and index not in named}
+        return dict(sorted((named | {index: f"column {index + 1}" if index else "" for index in filled}).items()))
 
 
 def open_delimited(source: Source, file: TextFile, says_table: bool) -> Sheet | None:

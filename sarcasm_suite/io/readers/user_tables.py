@@ -70,7 +70,8 @@ def choose_columns(source: Source, early: Sequence[Mapping[str, object]]) -> dic
         if field not in source.columns and not _looks_like(field, [cells.get(name) for cells in early]):
             del columns[field]
 
-    if "text" in columns and "turns" not in source.columns:
+    has_own_turns = columns.get("turns") == "turns" and "text" not in source.columns
+    if "text" in columns and "turns" not in source.columns and not has_own_turns:
         columns.pop("turns", None)
     if "dialogue" in columns and columns.keys() & {"text", "turns"}:
         columns.setdefault("dialogue_id", columns.pop("dialogue"))
