@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from sarcasm_suite._utils.files import new_folder
 from sarcasm_suite.cli import _output
@@ -11,7 +10,7 @@ from sarcasm_suite.data import by_split
 from sarcasm_suite.errors import SarcasmError, some, unknown
 from sarcasm_suite.io import write
 from sarcasm_suite.io.readers.detect import split_named
-from sarcasm_suite.records import Record
+from sarcasm_suite.records import Fields, Record
 
 _MOST_LISTED = 20
 
@@ -73,7 +72,7 @@ def _check(argv: Sequence[str]) -> None:
         )
 
 
-def _show_check(found: dict[str, Any]) -> None:
+def _show_check(found: Fields) -> None:
     splits = {
         name: {key.replace("_", " "): value for key, value in counts.items() if key != "labels"}
         | {f"{task}: {label}": n for task, classes in counts["labels"].items() for label, n in classes.items()}

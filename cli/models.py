@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
 from sarcasm_suite import starters
 from sarcasm_suite._utils.notices import size_text
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser
+from sarcasm_suite.records import Fields
 
 
 def main(argv: Sequence[str]) -> None:
@@ -31,7 +31,7 @@ def main(argv: Sequence[str]) -> None:
         print()
 
 
-def _describe(name: str) -> dict[str, Any]:
+def _describe(name: str) -> Fields:
     folder = starters.FOLDER / name
     manifest = json.loads((folder / "model.json").read_text(encoding="utf-8"))
     base, size = manifest["spec"]["base"], sum(manifest["files"].values())

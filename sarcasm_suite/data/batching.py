@@ -98,13 +98,13 @@ class LengthSampler(DistributedSampler[Draw]):
         yield from draws[self.rank :: self.num_replicas][done if epoch == self.epoch else 0 :]
 
 
-class Batches(Dataset[Indexed[Any]]):
+class Batches(Dataset[Indexed[object]]):
     """Makes a whole batch from a ``Draw``."""
 
-    def __init__(self, records: Sequence[T], collate: Callable[[list[T]], Any]) -> None:
+    def __init__(self, records: Sequence[T], collate: Callable[[list[T]], object]) -> None:
         self.records, self.collate = records, collate
 
-    def __getitem__(self, draw: Draw) -> Indexed[Any]:
+    def __getitem__(self, draw: Draw) -> Indexed[object]:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(draw.seed)
             return Indexed(draw.indices, self.collate([self.records[index] for index in draw.indices]))

@@ -16,7 +16,7 @@ from sarcasm_suite.data.batching import Batches, LengthSampler
 from sarcasm_suite.data.splits import by_split, make_splits
 from sarcasm_suite.errors import SarcasmError, require_positive, some
 from sarcasm_suite.io.reading import Reader
-from sarcasm_suite.records import Dialogue, Kind, Record, as_dialogue
+from sarcasm_suite.records import Dialogue, Fields, Kind, Record, as_dialogue
 from sarcasm_suite.records.reviews import trusted
 from sarcasm_suite.records.values import SPLITS
 
@@ -102,9 +102,9 @@ class RecordDataModule(pl.LightningDataModule):
             raise SarcasmError(f"{self.root or 'The data'} has no {name} split; it has {some(self.splits)}.")
         return self.splits[name]
 
-    def read(self, unsplit: str | None = None) -> list[Any]:
+    def read(self, unsplit: str | None = None) -> list[Record]:
         """The records of every set. Those of a set that has no splits get the split ``unsplit``."""
-        records: list[Any] = []
+        records: list[Record] = []
         for part in mixtures.parts(self.root or sample.folder(self.KIND)):
             own = trusted(self.reader.read(part.path), part.path)
             if unsplit and not any(record.split for record in own):
@@ -123,7 +123,7 @@ class RecordDataModule(pl.LightningDataModule):
     def checksums(self) -> dict[str, str]:
         """A checksum for each split that covers its records and the files they name, but not where those are."""
 
-        def content(record: Record) -> dict[str, Any]:
+        def content(record: Record) -> Fields:
             named = ("audio", "video") if isinstance(record, Dialogue) else ("image",)
             files = {name: file_digest(path) for name in named if (path := getattr(record, name))}
             said = {"turns": [turn._asdict() for turn in record.turns]} if isinstance(record, Dialogue) else {}
@@ -131,25 +131,25 @@ class RecordDataModule(pl.LightningDataModule):
 
         return {name: digest([content(record) for record in records]) for name, records in self.splits.items()}
 
-    def train_dataloader(self) -> DataLoader[Any]:
+    def train_dataloader(self) -> DataLoader[object]:
         return self._loader("train")
 
-    def val_dataloader(self) -> DataLoader[Any]:
+    def val_dataloader(self) -> DataLoader[object]:
         return self._loader("val")
 
-    def test_dataloader(self) -> DataLoader[Any]:
+    def test_dataloader(self) -> DataLoader[object]:
         return self._loader("test")
 
-    def predict_dataloader(self) -> DataLoader[Any]:
+    def predict_dataloader(self) -> DataLoader[object]:
         return self._loader("test")
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, int]:
         assert self.trainer is not None
         loop: Any = self.trainer.fit_loop
         epoch, batch = loop.epoch_progress.current, loop.epoch_loop.batch_progress.current
         return {"epoch": epoch.started - 1, "done": batch.processed}
 
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+    def load_state_dict(self, state_dict: dict[str, int]) -> None:
         self._resume_at = (state_dict["epoch"], state_dict["done"])
 
     def _divide(self, records: Sequence[Record]) -> dict[str, list[Any]]:
@@ -170,7 +170,7 @@ class RecordDataModule(pl.LightningDataModule):
             )
         return splits
 
-    def _loader(self, split: str) -> DataLoader[Any]:
+    def _loader(self, split: str) -> DataLoader[object]:
         if self.trainer is None:
             raise SarcasmError("Batches depend on the model's tokenizer. Pass the datamodule to a Trainer.")
         model, training = cast(Any, self.trainer.lightning_module), split == "train"  # a TaskModule

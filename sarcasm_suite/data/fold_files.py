@@ -43,7 +43,7 @@ def read_folds(path: Path, records: Sequence[Record]) -> list[set[str]]:
 class _Array(list[int]):
     """Stands in for NumPy's array and its dtype, so that opening the pickle runs none of what it names."""
 
-    def __init__(self, *made_from: Any) -> None:
+    def __init__(self, *made_from: object) -> None:
         self.made_from = made_from
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
@@ -54,7 +54,7 @@ class _Array(list[int]):
 
 
 class _Arrays(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
+    def find_class(self, module: str, name: str) -> object:
         if (module, name) == ("_codecs", "encode"):
             return lambda text, _: text
         if module.startswith("numpy") and name in ("_reconstruct", "ndarray", "dtype"):

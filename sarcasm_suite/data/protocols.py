@@ -11,7 +11,7 @@ from sarcasm_suite._utils.notices import log
 from sarcasm_suite.data.fold_files import read_folds
 from sarcasm_suite.data.splits import by_split, distinct_ids, make_splits
 from sarcasm_suite.errors import SarcasmError, some, unknown
-from sarcasm_suite.records import Record, as_dialogue, values
+from sarcasm_suite.records import Label, Record, as_dialogue, values
 from sarcasm_suite.records.schema import with_label
 
 
@@ -120,7 +120,7 @@ def field_of(record: Record, name: str) -> str:
 
 
 def warn_of_absent_classes(records: Sequence[Record], where: str = "") -> None:
-    def classes(own: Sequence[Record], task: str) -> set[Any]:
+    def classes(own: Sequence[Record], task: str) -> set[Label]:
         return {name for each in own for name in values.classes((with_label(each, task).labels or {}).get(task))}
 
     for task in dict.fromkeys(task for record in records for task in record.labels or ()):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sarcasm_suite._utils.files import digest
 from sarcasm_suite.datasets._base import Entry, Fields, TextFile
@@ -21,7 +21,7 @@ class Item(NamedTuple):
 
     where: str
     number: int
-    value: dict[str, Any]
+    value: Fields
     fault: str | None = None
     added: Mapping[str, str] = {}
 
@@ -57,13 +57,13 @@ def rows(items: Iterable[Item], identify: Callable[[Item], str], convert: Callab
             yield Entry(item.where, fields, item.fault or cause)
 
 
-def as_text(value: Any, name: str) -> str:
+def as_text(value: object, name: str) -> str:
     if not isinstance(value, str):
         raise ValueError(f"its {name} must be text, not {repr(value)[:30]}")
     return value.strip()
 
 
-def unnamed_turns(texts: Iterable[Any]) -> list[dict[str, str]]:
+def unnamed_turns(texts: Iterable[object]) -> list[dict[str, str]]:
     return [{"speaker": "", "text": as_text(text, "turn")} for text in texts]
 
 
@@ -117,7 +117,7 @@ def json_document(file: TextFile) -> Iterator[Item]:
             yield _object(f"{file.name}, record {number}", number, value, key=key)
 
 
-def _object(where: str, number: int, value: Any, **more: str) -> Item:
+def _object(where: str, number: int, value: object, **more: str) -> Item:
     if isinstance(value, dict):
         return Item(where, number, value | more)
     return Item(where, number, more, str(value) if isinstance(value, ValueError) else "a record must be an object")

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeAlias
 
 from sarcasm_suite.errors import SarcasmError, unknown
-from sarcasm_suite.records import Box, Dialogue, Post, Record, bare, values
+from sarcasm_suite.records import Box, Dialogue, Kind, Post, Record, bare, values
 
 _MOST_CANDIDATE_BOXES = 4000
 _PHRASE_WORDS = 5
@@ -118,7 +118,7 @@ def speaker_length(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> li
     import numpy as np
     from sklearn.feature_extraction import DictVectorizer
 
-    def shape(dialogue: Dialogue) -> dict[str, Any]:
+    def shape(dialogue: Dialogue) -> dict[str, str | float]:
         speaker, text = dialogue.turns[-1]
         return {
             "speaker": speaker.casefold(),
@@ -151,7 +151,7 @@ def tfidf(train: Sequence[Dialogue], records: Sequence[Dialogue]) -> list[Dialog
 
 def _regression(
     vectoriser: Any,
-    describe: Callable[[Dialogue], Any],
+    describe: Callable[[Dialogue], object],
     train: Sequence[Dialogue],
     records: Sequence[Dialogue],
     class_weight: str | None = None,
@@ -187,13 +187,16 @@ def _regression(
     return predictions
 
 
-def _extractor(module: str, name: str) -> Callable[[Any, Any], list[Any]]:
+Baseline: TypeAlias = Callable[..., Sequence[Record]]  # from training records and those asked about, to predictions
+
+
+def _extractor(module: str, name: str) -> Baseline:
     """Imported when it is used, since it needs torch."""
     return lambda *splits: getattr(import_module(f"{__package__}.extractors.{module}"), name)(*splits)
 
 
 # Each baseline, and the kind of record that it is for.
-BASELINES: dict[str, tuple[Callable[[Any, Any], list[Any]], Any]] = {
+BASELINES: dict[str, tuple[Baseline, Kind | None]] = {
     "template": (template, "dialogues"),
     "nearest": (nearest, "dialogues"),
     "lookup": (lookup, "dialogues"),
@@ -211,7 +214,7 @@ BASELINES: dict[str, tuple[Callable[[Any, Any], list[Any]], Any]] = {
 }
 
 
-def find_baseline(name: str) -> tuple[Callable[[Any, Any], list[Any]], Any]:
+def find_baseline(name: str) -> tuple[Baseline, Kind | None]:
     if name not in BASELINES:
         raise unknown("baseline", name, BASELINES)
     return BASELINES[name]

@@ -4,17 +4,16 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
 
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.evaluation.overlap import shared
 from sarcasm_suite.io import Reader, located
-from sarcasm_suite.records import Broken, Dialogue, Findings, Post, Record, bare, values
+from sarcasm_suite.records import Broken, Dialogue, Fields, Findings, Post, Record, bare, values
 
 _COVERED = ("explanation", "english_explanation", "target", "audio", "video", "image", "targets", "boxes", "group")
 
 
-def check(source: str | os.PathLike[str], reader: Reader) -> dict[str, Any]:
+def check(source: str | os.PathLike[str], reader: Reader) -> Fields:
     """Counts for each split, the broken records and repairs, and how many records of a split overlap an earlier one."""
     findings = Findings()
     splits: dict[str, list[Record]] = {}
@@ -59,8 +58,8 @@ def _has_sound_clips(record: Record, findings: Findings) -> bool:
     return True
 
 
-def _counts(records: Sequence[Record]) -> dict[str, Any]:
-    counts: dict[str, Any] = {"records": len(records)}
+def _counts(records: Sequence[Record]) -> Fields:
+    counts: Fields = {"records": len(records)}
     for field in _COVERED:
         if present := [value for record in records if (value := getattr(record, field, None)) is not None]:
             counts[f"with_{field}"] = len(present)

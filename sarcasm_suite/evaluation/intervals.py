@@ -1,10 +1,9 @@
 """The seeded bootstrap over records: intervals for one system, and a paired test between two."""
 
-from typing import Any
-
 import numpy as np
 
 from sarcasm_suite.metrics import RecordMetric
+from sarcasm_suite.records import Fields
 
 RESAMPLES = 1000
 
@@ -25,7 +24,7 @@ def interval(values: np.ndarray) -> list[float] | None:
     return np.percentile(defined, [2.5, 97.5]).tolist() if len(defined) else None
 
 
-def paired_test(ours: float, theirs: float, differences: np.ndarray) -> dict[str, Any]:
+def paired_test(ours: float, theirs: float, differences: np.ndarray) -> Fields:
     """``p`` is two-sided: twice the share of resamples in which the difference is on the rarer side of zero."""
     defined = differences[~np.isnan(differences)]
     rarer = min((defined <= 0).sum(), (defined >= 0).sum())

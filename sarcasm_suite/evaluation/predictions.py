@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.errors import SarcasmError, some
@@ -18,7 +18,7 @@ from sarcasm_suite.records import Dialogue, Record, schema, values
 Predictions: TypeAlias = str | os.PathLike[str] | Iterable[Record]
 
 
-def join(gold: Sequence[Record], predictions: Predictions) -> list[Any]:
+def join(gold: Sequence[Record], predictions: Predictions) -> list[Record]:
     """One prediction for each gold record, in the gold order. Predictions need only ``id`` and what they predict."""
     name = str(predictions) if isinstance(predictions, str | os.PathLike) else "The predictions"
     entries = list(_entries(predictions))

@@ -4,7 +4,6 @@ import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from sarcasm_suite.evaluation.predictions import Predictions, join
 from sarcasm_suite.io import write
 from sarcasm_suite.io.readers.detect import read_entries
 from sarcasm_suite.io.readers.entry import Source
-from sarcasm_suite.records import Post, Record, as_dialogue, names, values
+from sarcasm_suite.records import Fields, Post, Record, as_dialogue, names, values
 
 FORMAT_VERSION = 1
 KEY, SHEETS = "key.json", "sheets"
@@ -57,7 +56,7 @@ def make_sheets(
         write_json(staging / KEY, {"format_version": FORMAT_VERSION, "items": key})
 
 
-def score_sheets(folder: Path) -> dict[str, Any]:
+def score_sheets(folder: Path) -> Fields:
     """Each system's mean with its interval over records, and Krippendorff's alpha for interval data."""
     key = read_versioned(folder / KEY, FORMAT_VERSION)["items"]
     sheets = [path for path in sorted((folder / SHEETS).glob("[!.~]*")) if not path.name.lower().startswith("readme")]
@@ -90,12 +89,12 @@ def alpha(items: Sequence[Sequence[float]]) -> float | None:
     return float(1 - sum(len(own) * np.var(own, ddof=1) for own in shared) / len(everything) / spread)
 
 
-def _summary(means: list[float]) -> dict[str, Any]:
+def _summary(means: list[float]) -> Fields:
     draws = np.random.default_rng(0).choice(means, (intervals.RESAMPLES, len(means))).mean(1)
     return {"mean": float(np.mean(means)), "interval": intervals.interval(draws), "records": len(means)}
 
 
-def _ratings(path: Path, key: Mapping[str, Any]) -> list[tuple[str, str, float]]:
+def _ratings(path: Path, key: Mapping[str, object]) -> list[tuple[str, str, float]]:
     found, seen = [], set()
     for entry in read_entries(Source(path, str(path), "posts", needs_text=False)):
         cells, code = {names.squash(k): v for k, v in entry.fields.items()}, values.key(entry.fields.get("id")).lower()

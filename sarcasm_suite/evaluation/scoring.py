@@ -43,6 +43,12 @@ def score(
         explanation: Which of the gold explanations to compare with.
         seed: Seeds the bootstrap, whose 95 % intervals are under ``intervals``.
         metrics: Your own ``RecordMetric`` classes, which are scored beside ours.
+
+    Returns:
+        Each score by its name, with their ``intervals`` and the ``count`` of records.
+
+    Raises:
+        SarcasmError: A file can't be read, or the predictions don't have each gold id once.
     """
     records = Reader(open_files=False).read(gold) if isinstance(gold, str | os.PathLike) else gold
     chosen, own_train = choose_split(records, split)
@@ -87,8 +93,8 @@ def lookup(scores: Scores, name: str) -> Any:
 
 
 def measure(
-    gold: Sequence[Any],
-    predictions: Sequence[Any],
+    gold: Sequence[Record],
+    predictions: Sequence[Record],
     others: Sequence[type[RecordMetric]] = (),
     may_be_empty: bool = False,
 ) -> list[RecordMetric]:
@@ -140,5 +146,5 @@ def _computed(metrics: Sequence[RecordMetric]) -> Scores:
     return {name: value for metric in metrics for name, value in metric.compute().items()}
 
 
-def _resampled(metrics: Sequence[RecordMetric], seed: int) -> dict[str, Any]:
+def _resampled(metrics: Sequence[RecordMetric], seed: int) -> Scores:
     return {name: draws for metric in metrics for name, draws in intervals.resampled(metric, seed).items()}

@@ -5,7 +5,6 @@ import io
 import re
 from pathlib import Path
 from statistics import mean, stdev
-from typing import Any
 
 from sarcasm_suite._utils.files import write_text
 from sarcasm_suite.evaluation.scoring import lookup
@@ -48,7 +47,7 @@ def write_tables(study: Study, folder: Path) -> None:
     )
 
     names = [f"{column} {part}" for column in study.columns for part in ("mean", "sd", "published")]
-    table: list[list[Any]] = [["name", *names, "seeds", "note"]]
+    table: list[list[object]] = [["name", *names, "seeds", "note"]]
     for row in study.rows:
         figures = [each for column in study.columns for each in (*_summary(row, column), row.published.get(column))]
         table.append([row.name, *figures, len(row.scores), _status(row)])

@@ -27,7 +27,7 @@ _DATA_OPTIONS = ("root", "val_share", "columns", "skip_invalid", "allow_missing_
 
 class Tested(NamedTuple):
     scores: Scores
-    predictions: Records[Any]
+    predictions: Records[Record]
     run: Path | None
 
 

@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io.media_checks import check_files
 from sarcasm_suite.records import Dialogue, Kind, Post, Record, as_dialogue, schema
+
+if TYPE_CHECKING:
+    from sarcasm_suite.io.pictures import PictureSource
 
 DialogueInput: TypeAlias = str | Sequence[object] | Mapping[str, object] | Dialogue | Post
 
@@ -29,7 +32,7 @@ def make_dialogue(dialogue: DialogueInput, **media: object) -> Dialogue:
     return cast(Dialogue, _checked({**dialogue, **given}, "dialogues"))
 
 
-def make_post(text: str | Post, image: Any = None) -> Post:
+def make_post(text: str | Post, image: "PictureSource | None" = None) -> Post:
     """``image`` is a path, a PIL image or an array."""
     from sarcasm_suite.io.pictures import load_picture
 

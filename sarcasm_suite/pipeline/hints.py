@@ -3,16 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from sarcasm_suite._utils.notices import log, log_counts, track
-from sarcasm_suite.affect import Classifier
+from sarcasm_suite.affect import AffectClassifier, Classifier
 from sarcasm_suite.core import Explainer, windows
 from sarcasm_suite.explainers.explanation_cache import ExplanationCache
 from sarcasm_suite.records import Broken, Dialogue, Post, Record, as_dialogue, as_post
 
 
-def warn_if_other(classifier: Classifier[Any], explainer: Explainer) -> None:
+def warn_if_other(classifier: Classifier[AffectClassifier], explainer: Explainer) -> None:
     trained = classifier.spec.explainer
     if trained and not (explainer.identity or "").startswith(trained["fingerprint"]):
         log.warning(

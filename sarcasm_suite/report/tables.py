@@ -1,7 +1,9 @@
 """Scores as rows of text, for the terminal and for HTML alike."""
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import TypeAlias
+
+from sarcasm_suite.records import Fields
 
 Table: TypeAlias = tuple[list[str], list[list[str]]]  # header, rows
 
@@ -10,13 +12,13 @@ def figure(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.2f}"
 
 
-def figures(scores: dict[str, Any]) -> dict[str, float | None]:
+def figures(scores: Fields) -> dict[str, float | None]:
     """The scores themselves, without what nests beside them. ``published`` ones get dotted names."""
     own = {name: value for name, value in scores.items() if isinstance(value, float | None)}
     return own | {f"published.{name}": value for name, value in scores.get("published", {}).items()}
 
 
-def score_table(scores: dict[str, Any], title: str) -> Table:
+def score_table(scores: Fields, title: str) -> Table:
     """One row a score, and a column for each of its companions that is there."""
     own = figures(scores)
     columns = {"score": {name: figure(value) for name, value in own.items()}}
@@ -35,7 +37,7 @@ def score_table(scores: dict[str, Any], title: str) -> Table:
     return [title, *columns], [[name, *(column.get(name, "") for column in columns.values())] for name in own]
 
 
-def confusion_tables(scores: dict[str, Any]) -> Iterator[Table]:
+def confusion_tables(scores: Fields) -> Iterator[Table]:
     for name, matrix in scores.items():
         if name.endswith("_confusion"):
             classes = list(map(str, matrix["classes"]))

@@ -144,6 +144,11 @@ def test_scores_are_assigned_to_the_rows_of_a_filtered_frame(pipeline):
         assert results[1].sarcasm_probability == results[1].scores["sarcasm"]["1"] and not results[1].extra.get("gold")
 
 
+@pytest.mark.parametrize("texts", [[], [None]])
+def test_a_frame_without_any_text_still_gets_its_column(pipeline, texts):
+    assert len(pipeline(pd.DataFrame({"text": texts})).to_dataframe()["sarcasm_probability"]) == len(texts)
+
+
 def test_every_row_of_a_chat_is_judged_with_the_turns_before_it(pipeline, judge, caplog):
     rows = ["b,2,Cy,green d", "a,2,Bo,red b", "a,1,Al,green a", "b,1,Di,red c", "a,3,Al,green e"]
     Path("in.csv").write_text("\n".join(["conversation_id,turn,speaker,text", *rows]))

@@ -3,6 +3,7 @@
 The package holds its script. The files, with their pictures and clips, are made in the cache on first use.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from sarcasm_suite._utils.files import cache_home, digest, file_digest, new_fold
 from sarcasm_suite.data.splits import by_split
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io.writing import write
-from sarcasm_suite.records import Kind
+from sarcasm_suite.records import Kind, Record
 
 
 def folder(kind: Kind) -> Path:
@@ -22,7 +23,7 @@ def folder(kind: Kind) -> Path:
 
         try:
             with new_folder(target) as staging:
-                records: list[Any] = dialogues.make(staging) if kind == "dialogues" else posts.make(staging)
+                records: Sequence[Record] = dialogues.make(staging) if kind == "dialogues" else posts.make(staging)
                 for split, own in by_split(records).items():
                     write(own, staging / f"{split}.jsonl")
         except (OSError, SarcasmError):

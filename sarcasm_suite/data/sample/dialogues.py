@@ -3,14 +3,13 @@
 import random
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
 import yaml
 from PIL import Image, ImageDraw
 
-from sarcasm_suite.records import Dialogue, Turn
+from sarcasm_suite.records import Dialogue, Fields, Turn
 
 # For each way of answering: sarcasm, humour, emotion; and its clip's pitch slope and smile.
 _ANSWERS = {
@@ -53,7 +52,7 @@ def drafts(rng: random.Random) -> list[tuple[list[Turn], str, str | None]]:
     return found
 
 
-def _drafts(language: dict[str, Any], rng: random.Random) -> Iterator[tuple[list[Turn], str, str | None]]:
+def _drafts(language: Fields, rng: random.Random) -> Iterator[tuple[list[Turn], str, str | None]]:
     for scene in language["scenes"]:
         replies = [(answer, reply) for answer in _ANSWERS for reply in scene.get(answer, ())]
         for line in scene["says"]:

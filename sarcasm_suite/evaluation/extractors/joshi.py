@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from sklearn.feature_extraction import FeatureHasher
@@ -121,7 +121,7 @@ def _fit_classifier(known: _Examples) -> _Extractor:
     return lambda tokens: model.predict(_features(tokens))
 
 
-def _features(tokens: list[Token]) -> list[dict[str, Any]]:
+def _features(tokens: list[Token]) -> list[dict[str, object]]:
     tags = ["", *(token.tag for token in tokens), ""]
     return [
         {"word": token.form, "before": tags[n], "tag": token.tag, "after": tags[n + 2], "capital": token.is_capital}

@@ -1,9 +1,8 @@
 """JSON Lines, and JSON documents: a list of records, an object of records by id, or one record."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 from sarcasm_suite._utils import limits
 from sarcasm_suite._utils.text_files import TextFile
@@ -39,7 +38,7 @@ def _document(source: Source, file: TextFile) -> Iterator[Item]:
         yield from (Item(f"{source.name}, record {number}", "", item) for number, item in enumerate(content, 1))
 
 
-def _unwrap(content: Any, source: Source) -> list[Any] | Fields:
+def _unwrap(content: object, source: Source) -> Sequence[object] | Fields:
     if isinstance(content, list):
         is_chat = content and all(isinstance(each, dict) and each.keys() == {"role", "content"} for each in content)
         return [content] if is_chat else content

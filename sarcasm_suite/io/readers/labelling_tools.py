@@ -3,9 +3,8 @@
 import cmath
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
-from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from sarcasm_suite.io.readers.entry import Source
@@ -37,10 +36,10 @@ def is_coco(content: Fields) -> bool:
     return all(isinstance(content.get(name), list) for name in ("images", "annotations"))
 
 
-def coco_posts(content: Fields) -> list[Any]:
+def coco_posts(content: Fields) -> Sequence[Fields | ValueError]:
     """One post a picture. Its text is the picture's ``text`` or ``caption``, or its caption annotations."""
     try:
-        notes: dict[Any, list[Fields]] = {picture["id"]: [] for picture in content["images"]}
+        notes: dict[object, list[Fields]] = {picture["id"]: [] for picture in content["images"]}
         for note in content["annotations"]:
             notes[note["image_id"]].append(note)
         posts = []

@@ -114,7 +114,17 @@ def _looks_like(field: str, cells: Iterable[object]) -> bool:
         return any(isinstance(value, str) and _FILE_NAME.fullmatch(value.strip()) for value in filled)
     if field in ("context", "turns"):  # and not a count, a date or a truth value
         return any(isinstance(value, str | list) and len(_LETTER.findall(str(value))) > 1 for value in filled)
+    if field in ("start", "end"):
+        return any(map(_is_seconds, filled))
     return field != "scores"
+
+
+def _is_seconds(value: object) -> bool:
+    try:
+        values.seconds(value, "a time")
+    except ValueError:
+        return False
+    return True
 
 
 def _check_transcripts(

@@ -5,13 +5,19 @@ import re
 import zipfile
 import zlib
 from bisect import bisect_right
-from typing import Any
+from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element
 
 from sarcasm_suite._utils import limits
 from sarcasm_suite._utils.text_files import open_archive
 from sarcasm_suite.errors import SarcasmError, some
 from sarcasm_suite.io.readers import tables
 from sarcasm_suite.io.readers.entry import Source
+from sarcasm_suite.records import Fields
+
+if TYPE_CHECKING:
+    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
+    from openpyxl.worksheet._reader import WorkSheetParser
 
 
 def open_workbook(source: Source) -> tables.Sheet:
@@ -35,7 +41,7 @@ def open_workbook(source: Source) -> tables.Sheet:
     return tables.sheet_of(lambda: iter(sheets[title][top:]), is_workbook=True)
 
 
-def _rows(sheet: Any) -> list[tuple[int, list[str]]]:
+def _rows(sheet: "ReadOnlyWorksheet") -> list[tuple[int, list[str]]]:
     """The rows that hold anything, with their numbers. A cell that is merged down several belongs to each."""
     parser = _parser(sheet)
     with parser.source:
@@ -51,13 +57,13 @@ def _rows(sheet: Any) -> list[tuple[int, list[str]]]:
     return [(number, [filled[number].get(at, "") for at in range(1, width + 1)]) for number in numbers]
 
 
-def _parser(sheet: Any) -> Any:
+def _parser(sheet: "ReadOnlyWorksheet") -> "WorkSheetParser":
     """openpyxl's own parser. Its public readers either make every cell of a merged range or tell of no merges, and
     neither tells a formula that was never worked out from an empty cell."""
     from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
     class Parser(WorkSheetParser):
-        def parse_cell(self, element: Any) -> dict[str, Any]:
+        def parse_cell(self, element: Element) -> Fields:
             cell, formula = super().parse_cell(element), element.find(FORMULA_TAG)
             if formula is not None and cell["value"] is None and element.get("t") != "str":
                 cell["value"] = tables.Formula(f"={formula.text or ''}")
