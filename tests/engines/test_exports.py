@@ -40,7 +40,7 @@ def test_the_manual_s_examples_work_without_us(cli, judge, writer):
 
 @pytest.mark.parametrize(
     ("task", "form", "reason"),
-    [("moses", "transformers", "it reads audio and video"), ("msti", "onnx", "this is msti")],
+    [("moses", "transformers", "it reads audio and video"), ("msti", "onnx", "this is the target finder msti")],
 )
 def test_what_a_format_cannot_hold_is_refused(cli, trained, task, form, reason):
     assert reason in cli("export", trained(task), "--format", form, "--out", "out", status=2).err

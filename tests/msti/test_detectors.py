@@ -117,7 +117,7 @@ def test_without_the_ocr_extra_the_starter_still_marks_words(backbones, posts, m
     model.prepare(ss.PostDataModule(posts, features="cache"))
     model.save("starters/targets-en")
     starter, rows = ss.load("targets-en", engine="torch"), []
-    starter.module.network.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].posts))
+    starter.running.network.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].posts))
     records = [ss.Post("red"), ss.Post("red"), ss.Post("red", picture=Image.new("RGB", (64, 64)))]
     plain, _, seen = starter.predict(records)
     assert rows == [2] and seen.boxes is not None  # equal texts are predicted once, unless there is a picture
