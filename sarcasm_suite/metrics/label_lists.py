@@ -10,7 +10,13 @@ from sarcasm_suite.records import Label, Record, values
 
 
 class LabelListScores(RecordMetric):
-    """Accuracy is the share of records with exactly the right classes. F1, precision and recall weigh by support."""
+    """Accuracy is the share of records with exactly the right classes. F1, precision and recall weigh by support.
+
+    Args:
+        task: The key of the records' labels to score.
+        classes: Every class of the gold and the predicted labels.
+        **options: Those of a torchmetrics ``Metric``.
+    """
 
     def __init__(self, task: str, classes: Iterable[Label], **options: object) -> None:
         super().__init__(**options)

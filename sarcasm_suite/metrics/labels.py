@@ -19,6 +19,11 @@ class LabelScores(RecordMetric):
 
     Macro-F1 is the mean over the classes that occur in the gold data or the predictions. Predictions of 0 and 1 that
     have ``scores`` also get the area under their ROC curve.
+
+    Args:
+        task: The key of the records' labels to score.
+        classes: Every class of the gold and the predicted labels.
+        **options: Those of a torchmetrics ``Metric``.
     """
 
     def __init__(self, task: str, classes: Iterable[Label], **options: object) -> None:

@@ -18,6 +18,10 @@ class B2M(nn.Module):
     """Backbone to MCE (table 1): strided convolutions and max pooling bring each scale to 5 × 5 × width.
 
     At 608 px the pooling is the paper's 2 × 2. At other sizes it adapts, so that there are always 75 tokens.
+
+    Args:
+        channels: The channels of the backbone's three maps, from the fine one to the coarse one.
+        width: The MCE's width.
     """
 
     def __init__(self, channels: Sequence[int], width: int) -> None:
@@ -54,8 +58,12 @@ def _cells(side: int, number: int) -> list[tuple[int, int]]:
 class M2N(nn.Module):
     """MCE to neck (table 1): upsampling and transposed convolutions undo B2M's shapes.
 
-    ``gain`` is the size of its output at the start. Under 288 px a scale has fewer than 5 × 5 places, so its tokens are
-    averaged into them. Without ``averaging`` some are ignored, as in models of revision 1.
+    Args:
+        channels: The channels of the backbone's three maps, from the fine one to the coarse one.
+        width: The MCE's width.
+        gain: The size of its output at the start.
+        averaging: Under 288 px a scale has fewer than 5 × 5 places, and this averages its tokens into them.
+            Otherwise some are ignored, as in models of revision 1.
     """
 
     def __init__(self, channels: Sequence[int], width: int, gain: float = 1.0, averaging: bool = True) -> None:
@@ -120,7 +128,14 @@ class Attention(NamedTuple):
 
 
 class MCE(nn.Module):
-    """The multi-scale cross-modality encoder: a Transformer encoder over the words and visual tokens (equation 2)."""
+    """The multi-scale cross-modality encoder: a Transformer encoder over the words and visual tokens (equation 2).
+
+    Args:
+        width: The features of a token.
+        heads: Attention heads, which must divide ``width``.
+        layers: The encoder's depth.
+        dropout: Its dropout.
+    """
 
     def __init__(self, width: int, heads: int, layers: int, dropout: float) -> None:
         super().__init__()

@@ -43,7 +43,14 @@ class BioCRF(CRF):
 
 
 class BiLSTMCRF(nn.Module):
-    """Section 3.6. ``hidden`` is the size of each direction. With no layers, the CRF reads the words themselves."""
+    """The paper's tagger (section 3.6): a BiLSTM under a conditional random field.
+
+    Args:
+        width: The features of a word.
+        hidden: The LSTM's size in each direction.
+        layers: Its depth. With 0, the CRF reads the words themselves.
+        dropout: The dropout between its layers and after them.
+    """
 
     def __init__(self, width: int, hidden: int, layers: int, dropout: float) -> None:
         super().__init__()
@@ -74,7 +81,12 @@ class BiLSTMCRF(nn.Module):
 
 
 class LinearTagger(nn.Module):
-    """The paper's BERT baseline: a softmax for each word."""
+    """The paper's BERT baseline: a softmax for each word.
+
+    Args:
+        width: The features of a word.
+        dropout: The dropout before the output layer.
+    """
 
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()

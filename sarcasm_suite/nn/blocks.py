@@ -24,6 +24,11 @@ class MCA2(nn.Module):
 
     The primary modality gives queries, keys and values. The context is mixed into the keys and values, by as much
     as a learned λ for each position allows.
+
+    Args:
+        primary_width: The primary modality's features.
+        context_width: The context's features.
+        width: Those of the queries, keys, values and result.
     """
 
     def __init__(self, primary_width: int, context_width: int, width: int) -> None:
@@ -55,7 +60,11 @@ class Gate(nn.Linear):
 
 
 class GIF(nn.Module):
-    """Global information fusion: g = σ([H ⊕ H_m]W + b) (equation 4), and H + g ⊙ H_m (equation 5)."""
+    """Global information fusion: g = σ([H ⊕ H_m]W + b) (equation 4), and H + g ⊙ H_m (equation 5).
+
+    Args:
+        width: The features of the text, and of what is fused into it.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -87,7 +96,15 @@ class Standardise(nn.Module):
 
 
 class ModalityEncoder(nn.Module):
-    """A Transformer over a clip's frames, after a projection to ``width``. None keeps the features' own width."""
+    """A Transformer over a clip's frames.
+
+    Args:
+        features: The features of a frame.
+        width: What they are projected to first. None keeps their own width.
+        layers: The Transformer's depth.
+        heads: Its attention heads, reduced to a number that divides the width.
+        dropout: Its dropout.
+    """
 
     def __init__(self, features: int, width: int | None, layers: int, heads: int, dropout: float) -> None:
         super().__init__()

@@ -39,7 +39,12 @@ def _quiet(in_width: int, width: int) -> nn.Linear:
 
 
 class Concatenation(nn.Module):
-    """A linear layer over T ⊕ A ⊕ V, as the sum of its blocks. The text's block starts as the identity."""
+    """A linear layer over T ⊕ A ⊕ V, as the sum of its blocks. The text's block starts as the identity.
+
+    Args:
+        width: The text's features.
+        modality_widths: Those of each other modality, by its name.
+    """
 
     def __init__(self, width: int, modality_widths: Mapping[str, int]) -> None:
         super().__init__()
@@ -52,7 +57,12 @@ class Concatenation(nn.Module):
 
 
 class DotProduct(nn.Module):
-    """Cross-modal attention: the text gives the queries, and a modality the keys and values."""
+    """Cross-modal attention: the text gives the queries, and a modality the keys and values.
+
+    Args:
+        width: The text's features.
+        modality_widths: Those of each other modality, by its name.
+    """
 
     def __init__(self, width: int, modality_widths: Mapping[str, int]) -> None:
         super().__init__()
@@ -68,7 +78,12 @@ class DotProduct(nn.Module):
 
 
 class UngatedMCA2(nn.Module):
-    """MCA2 with the text as primary, added to the text without GIF."""
+    """MCA2 with the text as primary, added to the text without GIF.
+
+    Args:
+        width: The text's features.
+        modality_widths: Those of each other modality, by its name.
+    """
 
     def __init__(self, width: int, modality_widths: Mapping[str, int]) -> None:
         super().__init__()
@@ -97,7 +112,12 @@ class GatedAttention(nn.Module):
 
 
 class MAF(nn.Module):
-    """MCA2 and GIF with the text as primary: H + g_a ⊙ H_a + g_v ⊙ H_v."""
+    """MCA2 and GIF with the text as primary: H + g_a ⊙ H_a + g_v ⊙ H_v.
+
+    Args:
+        width: The text's features.
+        modality_widths: Those of each other modality, by its name.
+    """
 
     def __init__(self, width: int, modality_widths: Mapping[str, int]) -> None:
         super().__init__()
@@ -113,6 +133,10 @@ class Spotlight(nn.Module):
     A capital marks the primary modality. The four gated terms (Ta, tA, Tv, tV) are computed once, and each of the
     seven vectors is the text plus one or two of them. A dialogue that lacks a modality lacks the vectors that
     need it, and one with neither passes through unchanged.
+
+    Args:
+        width: The text's features.
+        modality_widths: Those of each other modality, by its name.
     """
 
     # For each vector, its terms: (modality, whether the text leads).

@@ -39,7 +39,12 @@ class SPP(nn.Module):
 
 
 class Neck(nn.Module):
-    """``width`` is the fine scale's channels, doubled at each coarser one. YOLOv4's is 128."""
+    """YOLOv4's neck: spatial pyramid pooling, and then a path down the scales and one back up (PANet).
+
+    Args:
+        channels: The channels of the backbone's three maps, from the fine one to the coarse one.
+        width: The fine scale's channels, doubled at each coarser one. YOLOv4's is 128.
+    """
 
     def __init__(self, channels: Sequence[int], width: int) -> None:
         super().__init__()
@@ -63,7 +68,11 @@ class Neck(nn.Module):
 
 
 class Head(nn.Module):
-    """For three anchors in each cell: t_x, t_y, t_w, t_h and an objectness logit."""
+    """YOLO's head, which gives t_x, t_y, t_w, t_h and an objectness logit for three anchors in each cell.
+
+    Args:
+        channels: The channels of the neck's three maps.
+    """
 
     def __init__(self, channels: Sequence[int]) -> None:
         super().__init__()
