@@ -1,14 +1,19 @@
 """The error that a user can put right, and helpers for wording it."""
 
 import difflib
+import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Literal, TypeAlias
 
 Caller: TypeAlias = Literal["python", "command", "http", "page"]
 
 CALLER: ContextVar[Caller] = ContextVar("caller", default="python")
+
+# What a request or the page can set. Every other option is given when the server starts.
+_REQUEST_OPTIONS = ("columns", "turns", "speaker", "encoding", "skip_invalid")
 
 
 class SarcasmError(Exception):
@@ -29,30 +34,64 @@ def called_from(caller: Caller) -> Iterator[None]:
         CALLER.reset(token)
 
 
-def argument(name: str, value: str | bool | None = True) -> str:
+def pass_on_caller() -> Callable[[], object]:
+    """Return what a new thread calls first, so that its messages name options as this thread's do."""
+    return partial(CALLER.set, CALLER.get())
+
+
+def argument(name: str, value: str | float | list[str] | list[int] | None = True) -> str:
     """Spell an option as the caller gives it: a flag, a Python argument, a query parameter or a control on the page.
 
+    An option that a request can't set is a flag to a server's callers too, since the server was started with it.
+
     Args:
-        name: The option's name in Python.
+        name: The option's name in Python. One that belongs to a model, a datamodule, a Trainer or an LLM has that
+            section before it, as in ``model.lr``, ``data.batch_size``, ``trainer.devices`` and ``llm.url``.
         value: What to set it to. True switches it on, and None only names it. That of ``columns`` is ``FIELD=NAME``.
     """
     caller = CALLER.get()
-    if caller == "command":
-        flag = f"--{name.replace('_', '-')}"
-        return f"{flag} {value}" if isinstance(value, str) else flag
+    if caller == "python":
+        return _as_python_argument(name, value)
+    if caller == "command" or name not in _REQUEST_OPTIONS:
+        return _as_flag(name, value)
     if caller == "page":
         control = f"“{name.replace('_', ' ').capitalize()}”"
         if isinstance(value, str):
             return f"{value} in the box {control}"
         return f"a tick at {control}" if value else f"the box {control}"
+    return f"`{name}`" if value is None else f"?{name}={'true' if value is True else value}"
+
+
+def config_key(name: str) -> str:
+    """Spell a dotted key of a run's config: as its flag, or in Python as it stands in the config."""
+    return by_caller(f"--{name}", python=name)
+
+
+def by_caller(command: str, *, python: str) -> str:
+    """Choose between two wordings, where the remedy in Python is another than on the command line."""
+    return python if CALLER.get() == "python" else command
+
+
+def _as_flag(name: str, value: object) -> str:
+    is_config_key = "." in name and not name.startswith("llm.")
+    flag = f"--{name}" if is_config_key else f"--{name.replace('_', '-').replace('.', '-')}"
+    if value is None or (value is True and not is_config_key):
+        return flag
+    if isinstance(value, list):
+        return f"{flag} '[{', '.join(map(str, value))}]'"
+    return f"{flag} {str(value).lower() if isinstance(value, bool) else value}"
+
+
+def _as_python_argument(name: str, value: object) -> str:
+    name = name.rpartition(".")[2]
     if value is None:
         return f"`{name}`"
-    if caller == "http":
-        return f"?{name}={'true' if value is True else value}"
     if name == "columns" and isinstance(value, str):
         field, _, column = value.partition("=")
         return f'columns={{"{field}": "{column}"}}'
-    return f'{name}="{value}"' if isinstance(value, str) else f"{name}={value}"
+    if isinstance(value, str):
+        return f'{name}="{value}"'
+    return f"{name}={json.dumps(value) if isinstance(value, list) else value}"
 
 
 def unknown(what: str, name: str, valid: Iterable[str]) -> SarcasmError:

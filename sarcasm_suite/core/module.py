@@ -1,48 +1,36 @@
-"""The LightningModule that every model extends."""
+"""The LightningModule that every model extends: its hooks, and the training and scoring that call them."""
 
-import copy
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import fields, replace
-from functools import cached_property
-from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, Unpack, cast
+from dataclasses import replace
+from typing import Any, Generic, Self, Unpack, cast
 
-import pytorch_lightning as pl
 import torch
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
 from torch import nn
-from transformers import AutoModel, PreTrainedModel
 from typing_extensions import TypeVar
 
-from sarcasm_suite._utils.files import AnyPath, check_version
 from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import count, log
+from sarcasm_suite.core.described import DescribedModule, OptionsT, SpecT
 from sarcasm_suite.core.optimisation import make_optimizer, make_schedule
-from sarcasm_suite.core.options import Access, Options
-from sarcasm_suite.core.predictor import EngineName, Predictor, PredictorOptions
-from sarcasm_suite.core.spec import Spec
-from sarcasm_suite.core.storing import stored_names, write_model
+from sarcasm_suite.core.predictor import Predictor, PredictorOptions
 from sarcasm_suite.data.batching import Indexed
-from sarcasm_suite.data.datamodules import Collator, DialogueDataModule, RecordDataModule
-from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.data.datamodules import Collator, RecordDataModule
+from sarcasm_suite.errors import SarcasmError, argument, some
 from sarcasm_suite.metrics import BY_FIELD, RecordMetric, Scores
-from sarcasm_suite.nn import adapters, bases
+from sarcasm_suite.nn import bases
 from sarcasm_suite.nn import pretrained as transformer
 from sarcasm_suite.records import Record, Records, text_key
-from sarcasm_suite.storage import migrations, model_folder
-from sarcasm_suite.storage.roles import Role
 
-# A subclass may name these, for type checkers: its options, spec, kind of record, batch, and output for one record.
-OptionsT = TypeVar("OptionsT", bound=Options, default=Any)
-SpecT = TypeVar("SpecT", bound=Spec, default=Any)
+# A subclass may name these, for type checkers: its kind of record, its batch, and its output for one record.
 RecordT = TypeVar("RecordT", bound=Record, default=Any)
 BatchT = TypeVar("BatchT", default=Any)
 OutputT = TypeVar("OutputT", default=Any)
 
 
-class TaskModule(pl.LightningModule, ABC, Generic[OptionsT, SpecT, RecordT, BatchT, OutputT]):
+class TaskModule(DescribedModule[OptionsT, SpecT], ABC, Generic[OptionsT, SpecT, RecordT, BatchT, OutputT]):
     """Training steps, optimisers and scoring, around a plain ``network``.
 
     A subclass writes ``build``, ``collator``, ``loss`` and ``annotate``, and overrides nothing that is private. After
@@ -57,30 +45,12 @@ class TaskModule(pl.LightningModule, ABC, Generic[OptionsT, SpecT, RecordT, Batc
         SarcasmError: An option has a value that can't be used.
     """
 
-    FAMILY: ClassVar[str]  # subclasses share their family's recipes, and can fine-tune its models
-    ROLE: ClassVar[Role] = "explainer"  # its place in a pipeline
-    ENGINE: ClassVar[EngineName | None] = None  # what can run its text network in place of torch
-    OPTIONS: ClassVar[type[Options]] = Options
-    SPEC: ClassVar[type[Spec]] = Spec
-    DATA: ClassVar[type[RecordDataModule]] = DialogueDataModule
-    LEARNS: ClassVar[str] = "explanation"  # the field of a record
-    HEADLINE: ClassVar[str] = "rouge2"  # the score by which the best model is chosen
-    BASELINES: ClassVar[tuple[str, ...]] = ()  # that `sarcasm test` shows
-    TEXT_OPTION: ClassVar[str] = "text_encoder"  # the option that names the pretrained text network
-    SIZE_OPTION: ClassVar[str] = "max_tokens"  # the option to lower when memory runs out
-    network: Any
-
-    def __init__(self, *args: Any, spec: JsonObject | None = None, **options: Any) -> None:
-        super().__init__()
-        self.hparams.update(self.OPTIONS(*args, **options).plain())
+    def __init__(self, *args: object, spec: JsonObject | None = None, **options: object) -> None:
+        super().__init__(self.OPTIONS(*args, **options), spec)  # type: ignore[arg-type]
         self.scores: Scores = {}
         self.predictions: Records[RecordT] = Records()
-        self.start_from: Self | None = None  # the trained model, while ``warm_start`` builds this one from it
-        self.access = Access()
-        self.model_folder: Path | None = None
         self.data: RecordDataModule | None = None
         self.selected: dict[str, list[RecordT]] = {}  # the records that it uses, by split
-        self._spec = cast(SpecT, self.SPEC(**copy.deepcopy(spec))) if spec else None
         self._outputs: dict[int, OutputT] = {}
         if spec:
             self.network = self.build(pretrained=False)
@@ -122,9 +92,6 @@ class TaskModule(pl.LightningModule, ABC, Generic[OptionsT, SpecT, RecordT, Batc
 
     # Hooks that it may change
 
-    def forward(self, batch: BatchT) -> Any:
-        return self.network(batch)
-
     def inspect(self, data: RecordDataModule) -> SpecT:
         """Return the ``spec`` for this data."""
         return cast(SpecT, self.SPEC(text=self.describe_text()))
@@ -159,18 +126,6 @@ class TaskModule(pl.LightningModule, ABC, Generic[OptionsT, SpecT, RecordT, Batc
             return [(self.text_network, options.lora_lr)]
         return [(self.text_network, options.pretrained_lr)] if options.pretrained else []
 
-    def stale_weights(self, source: Self) -> tuple[str, ...]:
-        """Return the prefixes of ``source``'s weights that fit, but mean something else with this model's data."""
-        return ()
-
-    def side_networks(self) -> dict[str, nn.Module]:
-        """Return the pretrained networks that a self-contained folder holds beside ``network``, by file name."""
-        return {}
-
-    def grant(self, access: Access, folder: Path | None = None) -> None:
-        """Take what the user allows, and the model folder from which side networks are read."""
-        self.access, self.model_folder = replace(access, llm=None), folder  # an LLM's key isn't to be pickled
-
     def predictor(self, **options: Unpack[PredictorOptions]) -> Predictor[Self]:
         """Return what ``ss.load`` returns for this model.
 
@@ -182,70 +137,7 @@ class TaskModule(pl.LightningModule, ABC, Generic[OptionsT, SpecT, RecordT, Batc
         """
         return Predictor(self, **options)
 
-    @property
-    def text_network(self) -> Any:
-        """The pretrained transformer within ``network``, or None."""
-        return getattr(self.network, "encoder", None)
-
-    @property
-    def tasks(self) -> tuple[str, ...]:
-        """The labels that the model learns."""
-        return ()
-
-    @property
-    def annotation(self) -> str:
-        """What an annotated record has, in words, for messages."""
-        return f"its {self.LEARNS}"
-
     # What hooks can use
-
-    @property
-    def options(self) -> OptionsT:
-        """A typed view of ``hparams``."""
-        return cast(OptionsT, self.OPTIONS(**{each.name: self.hparams[each.name] for each in fields(self.OPTIONS)}))
-
-    @property
-    def spec(self) -> SpecT:
-        """What the model took from its data and its pretrained networks."""
-        if self._spec is None:
-            raise SarcasmError(f"This {type(self).__name__} has no weights yet. Fit it, or open one with ss.load().")
-        return self._spec
-
-    @property
-    def has_spec(self) -> bool:
-        return self._spec is not None
-
-    @property
-    def text(self) -> transformer.TextDescription:
-        assert self.spec.text is not None, "this model reads no text"
-        return self.spec.text
-
-    @cached_property
-    def tokenizer(self) -> transformer.Tokenizer:
-        return transformer.Tokenizer(self.text)
-
-    @property
-    def modalities(self) -> list[str]:
-        """What the model reads."""
-        return ["text", *self.spec.modalities] if self.spec.text else list(self.spec.modalities)
-
-    def describe_text(self) -> transformer.TextDescription:
-        """Describe the text network: that of the model that is fine-tuned, or else the one in the options."""
-        if self.start_from is not None and self.start_from.spec.text:
-            return self.start_from.text
-        return transformer.describe(self.hparams[self.TEXT_OPTION], self.hparams["architecture"])
-
-    def build_text_network(self, pretrained: bool, auto_class: transformer.AutoClass = AutoModel) -> PreTrainedModel:
-        """Return an encoder, or the ``auto_class`` of transformers, frozen or adapted as the options say."""
-        options, base = self.options, self.spec.base
-        name, commit = (base["name"], base.get("commit")) if base else (None, None)
-        if pretrained:
-            name, commit = self.hparams[self.TEXT_OPTION], None
-        network = transformer.build(auto_class, self.text, name, commit, whole=bool(options.lora_rank))
-        transformer.freeze_lower(network, options.freeze_text)
-        if options.lora_rank:
-            adapters.inject(network, options.lora_rank)
-        return network
 
     def gold(self, records: Sequence[RecordT], split: str | None = None) -> list[RecordT]:
         """Return the records that this model can learn from or be scored on. For a named split, count the rest."""
@@ -288,22 +180,6 @@ class TaskModule(pl.LightningModule, ABC, Generic[OptionsT, SpecT, RecordT, Batc
             self.selected[split] = self.check_split(self.gold(data.split(split), split), split)
         return self.selected[split]
 
-    def save(self, folder: AnyPath, *, adapter: bool = False) -> None:
-        """Write the model folder that ``ss.load`` opens. It is self-contained, and loads offline.
-
-        Args:
-            folder: A new or empty folder, or one that holds a model.
-            adapter: If LoRA trained the model on a pretrained network, name that network and leave it out.
-
-        Raises:
-            SarcasmError: The model has no weights yet, or the folder holds something else.
-        """
-        manifest = {**stored_names(type(self)), "options": dict(self.hparams), "spec": self.spec.plain()}
-        if adapter and self.spec.base:
-            write_model(Path(folder), manifest, self.network, self.text_network, {})
-        else:
-            write_model(Path(folder), manifest, self.network, None, self.side_networks())
-
     def _attach(self, data: RecordDataModule) -> None:
         if data is self.data:
             return
@@ -330,6 +206,9 @@ class TaskModule(pl.LightningModule, ABC, Generic[OptionsT, SpecT, RecordT, Batc
         if stage == "fit" or not self.has_spec:
             self.prepare(self.trainer.datamodule)  # type: ignore[attr-defined]
 
+    def forward(self, batch: BatchT) -> Any:
+        return self.network(batch)
+
     def configure_optimizers(self) -> OptimizerLRScheduler:
         optimizer = make_optimizer(self.network, self.learning_rates(), self.options, self.trainer)
         schedule = make_schedule(optimizer, self.options, self.trainer)
@@ -347,8 +226,9 @@ class TaskModule(pl.LightningModule, ABC, Generic[OptionsT, SpecT, RecordT, Batc
         if not loss.isfinite():
             ids = some((self.selected["train"][index].id for index in batch.indices), len(batch.indices))
             raise SarcasmError(
-                f"The loss became {loss.item()} on the records {ids}. Check them, or lower --model.lr and "
-                "--model.pretrained_lr. The last saved model is untouched."
+                f"The loss became {loss.item()} on the records {ids}. Check them, or lower "
+                f"{argument('model.lr', None)} and {argument('model.pretrained_lr', None)}. "
+                "The last saved model is untouched."
             )
         self.log("train/loss", loss, prog_bar=True, batch_size=len(batch.indices))
         return loss
@@ -367,16 +247,6 @@ class TaskModule(pl.LightningModule, ABC, Generic[OptionsT, SpecT, RecordT, Batc
 
     def on_test_epoch_end(self) -> None:
         self._score("test")
-
-    def on_save_checkpoint(self, checkpoint: JsonObject) -> None:
-        names = stored_names(type(self))
-        checkpoint[model_folder.CHECKPOINT_KEY] = {"format_version": model_folder.FORMAT_VERSION, **names}
-        checkpoint["hyper_parameters"]["spec"] = self.spec.plain()
-
-    def on_load_checkpoint(self, checkpoint: JsonObject) -> None:
-        version = checkpoint[model_folder.CHECKPOINT_KEY]["format_version"]
-        check_version("The checkpoint", version, model_folder.FORMAT_VERSION)
-        migrations.upgrade_weights(checkpoint["state_dict"], self.FAMILY, version, "network.")
 
     def _score(self, split: str) -> None:
         """Score all processes' outputs in each, by position, so that the result is that of a single process."""

@@ -12,9 +12,10 @@ from typing_extensions import TypeVar
 
 from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import count, log
-from sarcasm_suite.core.module import BatchT, OutputT, SpecT, TaskModule
+from sarcasm_suite.core.described import SpecT
+from sarcasm_suite.core.module import BatchT, OutputT, TaskModule
 from sarcasm_suite.core.options import Access, Options, option
-from sarcasm_suite.errors import SarcasmError, require_dropout, require_positive, unknown
+from sarcasm_suite.errors import SarcasmError, argument, require_dropout, require_positive, unknown
 from sarcasm_suite.features.encoders import Encoder
 from sarcasm_suite.features.modalities import find_modalities
 from sarcasm_suite.features.settings import MODALITIES, FeatureSettings, ModalityName
@@ -119,7 +120,7 @@ class MultimodalModule(TaskModule[OptionsT, SpecT, Dialogue, BatchT, OutputT]):
         if not set(options.modalities) & set(CLIP_MODALITIES) and (unused := _with_media(train)):
             log.warning(
                 f"This model doesn't use the media of {count(unused, 'training dialogue')}. "
-                "--model.modalities '[audio, video]' does."
+                f"{argument('model.modalities', ['audio', 'video'])} does."
             )
         if not options.modalities:
             return {}

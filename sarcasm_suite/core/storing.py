@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, runtime_checkable
 
 from torch import nn
 
@@ -16,6 +16,14 @@ from sarcasm_suite.storage.roles import Role
 class _Declared(Protocol):
     FAMILY: ClassVar[str]
     ROLE: ClassVar[Role]
+
+
+@runtime_checkable
+class HasSideNetworks(Protocol):
+    """A model whose features come from pretrained networks, which a self-contained folder must hold too."""
+
+    def side_networks(self) -> dict[str, nn.Module]:
+        """Return those networks, by the name of their file."""
 
 
 def is_own_class(model: type) -> bool:

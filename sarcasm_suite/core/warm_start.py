@@ -1,14 +1,24 @@
 """Starting a new model from the weights of a trained one, as ``--init`` does."""
 
+from typing import Protocol, Self, runtime_checkable
+
 from torch import nn
 
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.core.module import TaskModule
 from sarcasm_suite.core.opening import merge_adapters
 from sarcasm_suite.data.datamodules import RecordDataModule
-from sarcasm_suite.errors import some
+from sarcasm_suite.errors import argument, some
 from sarcasm_suite.nn.adapters import is_adapter_weight, plain_name
 from sarcasm_suite.nn.bases import describe_base
+
+
+@runtime_checkable
+class HasStaleWeights(Protocol):
+    """A model in which a weight of the same name and shape can mean something else, such as another class."""
+
+    def stale_weights(self, source: Self) -> tuple[str, ...]:
+        """Return the prefixes of ``source``'s weights that mustn't be taken over."""
 
 
 def warm_start(model: TaskModule, source: TaskModule, data: RecordDataModule) -> None:
@@ -16,7 +26,7 @@ def warm_start(model: TaskModule, source: TaskModule, data: RecordDataModule) ->
     model.start_from = source
     try:
         model.prepare(data)
-        stale = model.stale_weights(source)
+        stale = _stale_weights(model, source)
     finally:
         model.start_from = None
     model.spec.sample &= source.spec.sample
@@ -28,12 +38,19 @@ def warm_start(model: TaskModule, source: TaskModule, data: RecordDataModule) ->
         _inherit_text_network(model, source)
 
 
+def _stale_weights(model: TaskModule, source: TaskModule) -> tuple[str, ...]:
+    if isinstance(model, HasStaleWeights) and isinstance(source, HasStaleWeights):
+        return model.stale_weights(source)
+    return ()
+
+
 def _inherit_text_network(model: TaskModule, source: TaskModule) -> None:
     """Make the model's options and base describe the text network that it took over."""
     for name in (model.TEXT_OPTION, "architecture"):
         inherited = source.hparams[name]
         if (model.hparams[name] or None) != (inherited or None):
-            log.warning(f"--init keeps the run's text network, so --model.{name} stays {inherited or 'unset'}.")
+            option = argument(f"model.{name}", None)
+            log.warning(f"Fine-tuning keeps the run's text network, so {option} stays {inherited or 'unset'}.")
             model.hparams[name] = inherited
     if base := source.spec.base:
         model.spec.base = describe_base(base["name"], model.text_network, model.text["tokenizer"], base.get("commit"))
