@@ -2,21 +2,30 @@
 
 import argparse
 import os
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
+from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.errors import SarcasmError, unknown
 from sarcasm_suite.io import Reader, check_format
 from sarcasm_suite.records import Kind
 
+if TYPE_CHECKING:
+    from sarcasm_suite.core import Access
+
 _DECODING = {"beams": int, "min_tokens": int, "max_tokens": int, "no_repeat_ngram": int, "length_penalty": float}
 _DECODING |= {"consensus": int}
 _LLM_OPTIONS = {"prompt": str, "examples": str, "shots": int, "concurrency": int, "timeout": float, "retries": int}
 _LLM_OPTIONS |= {"max_tokens": int}
+_CONFIG = "config:"  # before the names of config keys among the parsed options
+
+LLM_FLAGS = tuple(f"--llm-{name.replace('_', '-')}" for name in ("url", *_LLM_OPTIONS))
+RUN_KEYS = ("seed", "init", "patience", "checkpoint_minutes", "explainer", "explanations")  # those without a dot
 
 
 class Parser(argparse.ArgumentParser):
@@ -31,6 +40,9 @@ class Parser(argparse.ArgumentParser):
             formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=30, width=110),
         )
         self.example = example
+        self.given = Counter[str]()  # how often each option stood in the command that was parsed
+        self._takes_dotted_keys = False
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # as from Python 3.14, so that -1e-3 is a value
 
     def format_help(self) -> str:
         positionals = " ".join(str(each.metavar or each.dest) for each in self._actions if not each.option_strings)
@@ -41,50 +53,62 @@ class Parser(argparse.ArgumentParser):
         raise SarcasmError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
     def parse(self, argv: Sequence[str]) -> argparse.Namespace:
+        """Return the options' values. An option that is unknown is refused, and one that is repeated gets a notice."""
         known = self._option_string_actions
+        flags = [word.partition("=")[0] for word in argv if word.startswith("--")]
+        for flag in flags:
+            if self._takes_dotted_keys and "." in flag and " " not in flag and flag not in known:
+                self._add_config_key(flag.removeprefix("--"))  # the model, once it is imported, checks the name
         for word in argv:
-            if word.startswith("--") and " " not in word and (name := word.partition("=")[0]) not in known:
-                raise unknown("option", name, (each for each in known if each.startswith("--")))
+            if word.startswith("--") and " " not in word and (flag := word.partition("=")[0]) not in known:
+                raise unknown("option", flag, (each for each in known if each.startswith("--")))
         args = self.parse_intermixed_args(argv)
-        for name, times in Counter(word.partition("=")[0] for word in argv).items():
-            if times > 1 and isinstance(action := known.get(name), argparse._StoreAction):
-                _repeated(name, getattr(args, action.dest))
+        self.given = Counter(flag for flag in flags if flag in known)
+        for flag, times in self.given.items():
+            if times > 1 and isinstance(known[flag], argparse._StoreAction):
+                last = getattr(args, known[flag].dest)
+                log.warning(f"{flag} was given more than once, and takes one value. Only the last counts: {last}.")
         return args
 
-    def parse_with_overrides(self, argv: Sequence[str]) -> tuple[argparse.Namespace, dict[str, Any]]:
-        """Options that this parser doesn't know are config keys, as in ``--model.lr 1e-4``."""
-        own, words = [], list(argv)
-        given: dict[str, list[str]] = {}
-        while words:
-            word = words.pop(0)
-            name, equals, value = word.partition("=")
-            if not word.startswith("--") or name in self._option_string_actions:
-                own.append(word)
-            elif equals or (words and not words[0].startswith("--")):
-                given.setdefault(name[2:], []).append(value if equals else words.pop(0))
-            elif "." in name:
-                raise SarcasmError(f"{name} needs a value, as in `{name} true`.")
-            else:
-                raise unknown("option", name, (each for each in self._option_string_actions if each.startswith("--")))
-        for name, values in given.items():
-            if len(set(values)) > 1 and name != "data.root":
-                _repeated(f"--{name}", values[-1])
-        return self.parse(own), {name: roots(v) if name == "data.root" else v[-1] for name, v in given.items()}
+    def refuse(self, flags: Iterable[str], reason: str) -> None:
+        """Refuse any of these options that was given, since it would have no effect. ``reason`` follows its name."""
+        for flag in flags:
+            if flag in self.given:
+                raise SarcasmError(f"{flag} {reason}.")
+
+    def add_config_keys(self, *undotted: str) -> None:
+        """Take any dotted key of a run's config as an option, as in ``--model.lr 1e-4``, and these other keys."""
+        self._takes_dotted_keys = True
+        for name in undotted:
+            self._add_config_key(name)
+
+    def _add_config_key(self, name: str) -> None:
+        action = "append" if name == "data.root" else "store"
+        hidden = argparse.SUPPRESS
+        self.add_argument(f"--{name}", dest=_CONFIG + name, action=action, nargs="?", default=hidden, help=hidden)
 
     def add_run(self) -> None:
         self.add_argument("run", metavar="RUN", help="a run folder, its model/, a .ckpt, a starter, or hf://owner/name")
 
-    def add_reading(self, kinds: bool = False) -> None:
+    def add_reading(self, kinds: bool = False, opens_pictures: bool = True) -> None:
         if kinds:
             self.add_argument("--as", dest="kind", choices=["posts", "dialogues"], help="what a table holds")
         self.add_argument("--columns", action="append", metavar="FIELD=NAME", help="your column's name for a field")
         self.add_argument("--encoding", metavar="NAME", help="of a file that isn't Unicode, such as cp1251")
         self.add_argument("--skip-invalid", action="store_true", help="go on past broken records, and count them")
-        self.add_argument("--allow-missing-pictures", action="store_true", help="use such posts as text alone")
+        self.set_defaults(allow_missing_pictures=False)
+        if opens_pictures:
+            self.add_argument("--allow-missing-pictures", action="store_true", help="use such posts as text alone")
+
+    def add_trust(self) -> None:
+        self.add_argument("--trust-code", action="store_true", help="import a class that a stored model names")
+
+    def add_gtts(self) -> None:
+        self.add_argument("--allow-gtts", action="store_true", help="let a gTTS model send words to Google")
 
     def add_permissions(self) -> None:
-        self.add_argument("--trust-code", action="store_true", help="import a class that a stored model names")
-        self.add_argument("--allow-gtts", action="store_true", help="let a gTTS model send words to Google")
+        self.add_trust()
+        self.add_gtts()
         self.add_argument(
             "--llm-url", metavar="URL", help="the server of llm:MODEL; docs/llm.md has more --llm options"
         )
@@ -104,15 +128,24 @@ class Parser(argparse.ArgumentParser):
         self.add_permissions()
 
 
-def _repeated(option: str, last: object) -> None:
-    log.warning(f"{option} was given more than once, and takes one value. Only the last counts: {last}.")
+def config_flags(args: argparse.Namespace) -> JsonObject:
+    """Return the config keys that were given, by dotted name. Their values are still text, but for ``data.root``."""
+    given = {name.removeprefix(_CONFIG): value for name, value in vars(args).items() if name.startswith(_CONFIG)}
+    for name, value in given.items():
+        if value is None or (isinstance(value, list) and None in value):
+            raise SarcasmError(f"--{name} needs a value. An option that is on or off takes true or false.")
+    if "data.root" in given:
+        given["data.root"] = roots(given["data.root"])
+    if "explanations" in given:
+        given["model.explanations"] = given.pop("explanations")
+    return given
 
 
-def roots(given: Sequence[str]) -> Any:
+def roots(given: Sequence[str]) -> str | list[str] | dict[str, float]:
     """Each ``--data.root``: a path, or in YAML a list of paths or their weights. Several make one mixture."""
     import yaml
 
-    weights: list[tuple[str, Any]] = []
+    weights: list[tuple[str, float]] = []
     for text in given:
         if not text.startswith(("[", "{")) or Path(text).exists():
             if len(given) == 1:
@@ -139,29 +172,48 @@ def reader(args: argparse.Namespace, kind: Kind | None = None, open_files: bool 
     return Reader(kind, open_files=open_files, **reading_flags(args))
 
 
-def reading_flags(args: argparse.Namespace) -> dict[str, Any]:
+def reading_flags(args: argparse.Namespace) -> JsonObject:
     """The reading options that were given, under their names in a config."""
     given = {name: getattr(args, name) for name in ("skip_invalid", "allow_missing_pictures", "encoding")}
     return {name: value for name, value in (given | {"columns": column_names(args)}).items() if value}
 
 
-def access(args: argparse.Namespace) -> Any:
+def access(args: argparse.Namespace) -> "Access":
     from sarcasm_suite.core import Access
 
     return Access(trust_code=args.trust_code, allow_gtts=args.allow_gtts, llm=_llm(args))
 
 
-def loading(args: argparse.Namespace) -> dict[str, Any]:
+def loading(args: argparse.Namespace) -> JsonObject:
     names = ("device", "precision", "engine", "batch_size", "features", "trust_code", "allow_gtts")
     decoding = {name: value for name in _DECODING if (value := getattr(args, f"decoding.{name}")) is not None}
     return {name: getattr(args, name) for name in names} | {"decoding": decoding, "llm": _llm(args)}
 
 
-def _llm(args: argparse.Namespace) -> dict[str, Any]:
+def _llm(args: argparse.Namespace) -> JsonObject:
     given = {name: value for name in ("url", *_LLM_OPTIONS) if (value := getattr(args, f"llm_{name}")) is not None}
     if "prompt" in given:
         given["prompt"] = "".join(TextFile(Path(given["prompt"]), given["prompt"]).lines()).strip()
     return given
+
+
+def refuse_unused_by(model: str, parser: Parser, args: argparse.Namespace) -> None:
+    """Refuse the options of ``predict`` and ``test`` that this model would ignore."""
+    from sarcasm_suite.storage.sources import describe_model, is_llm
+
+    if is_llm(model):
+        local = ["--device", "--precision", "--engine", "--batch-size", "--data.features", "--details", "--explainer"]
+        parser.refuse(local, f"is for a model that runs here, and {model} runs on its server")
+        return
+    if not parser.given.keys() & {*LLM_FLAGS, "--explainer", "--details"}:
+        return
+    stored = describe_model(model)
+    if stored.role == "classifier":
+        parser.refuse(["--details"], f"adds attention maps or gate openings, and {model} has none")
+    if stored.options.get("explanations", "none") == "none":
+        parser.refuse(["--explainer"], f"is for a classifier that reads explanations, and {model} reads none")
+    if not is_llm(args.explainer or (stored.spec.get("explainer") or {}).get("path", "")):
+        parser.refuse(LLM_FLAGS, f"goes with llm:MODEL, and {model} uses none")
 
 
 def check_outputs(out: str | None, report: str | None, *inputs: str | Path | None) -> None:

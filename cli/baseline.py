@@ -14,9 +14,11 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("data", metavar="DATA", help="a data set, on whose train split the baseline is fitted")
     parser.add_argument("--split", help="the split to predict (default: test)")
     parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv, .xlsx or .parquet")
-    parser.add_reading(kinds=True)
+    parser.add_reading(kinds=True, opens_pictures=False)
     args = parser.parse(argv)
     predict, kind = find_baseline(args.name)
+    if kind and args.kind != kind:
+        parser.refuse(["--as"], f"can't be {args.kind}: the baseline {args.name} reads {kind}")
     check_outputs(args.out, None, args.data)
     records, train = choose_split(reader(args, kind, open_files=False).read(args.data), args.split)
     _output.emit(predict(train or [each for each in records if each.split == "train"], records), args.out)

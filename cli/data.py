@@ -111,6 +111,10 @@ def _split(argv: Sequence[str]) -> None:
     parser.add_argument("--stratify", metavar="TASK", help="give each split its share of this label's classes")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     args = parser.parse(argv)
+    if args.folds or args.hold_out:
+        parser.refuse(["--test"], "has no effect with --folds or --hold-out, which choose the test split")
+    if args.no_groups:
+        parser.refuse(["--group-by"], "has no effect with --no-groups")
     number = int(args.folds) if args.folds and args.folds.lstrip("-").isdecimal() else args.folds
     options = {name: getattr(args, name) for name in ("hold_out", "stratify", "val", "test", "seed")}
     protocol = Protocol(number, group_by=None if args.no_groups else args.group_by, **options)

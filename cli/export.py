@@ -17,7 +17,7 @@ def main(argv: Sequence[str]) -> None:
         help="ours, or one that loads without us",
     )
     parser.add_argument("--out", required=True, metavar="DIR", help="a new folder")
-    parser.add_permissions()
+    parser.add_trust()
     args = parser.parse(argv)
 
     from sarcasm_suite.pipeline.sharing import export

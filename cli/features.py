@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sarcasm_suite.cli import _output
-from sarcasm_suite.cli._arguments import Parser, access, reader
+from sarcasm_suite.cli._arguments import Parser, config_flags, reader
 
 _SETTINGS = (
     "Settings are those of `sarcasm fit moses`: --model.features.audio_extractor librosa, --model.modalities [audio]."
 )
+_KEYS = ("model.features.", "model.modalities", "model.require", "data.features")
 
 
 def main(argv: Sequence[str]) -> None:
@@ -20,8 +21,21 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("--import", dest="imported", metavar="DIR", help="convert the published WITS features")
     parser.add_argument("--trust-pickle", action="store_true", help="agree that opening those can run any code")
     parser.add_reading()
-    parser.add_permissions()
-    args, flags = parser.parse_with_overrides(argv)
+    parser.add_trust()
+    parser.add_gtts()
+    parser.add_config_keys()
+    args = parser.parse(argv)
+    flags = config_flags(args)
+    parser.refuse(
+        (f"--{name}" for name in flags if not name.startswith(_KEYS)), f"changes no feature. {_SETTINGS[:-1]}"
+    )
+    if args.out:
+        parser.refuse(["--data.features"], "means the same as --out. Give one of them")
+    if args.imported:
+        computing = ["--export", "--config", "--trust-code", "--allow-gtts", *(f"--{name}" for name in flags)]
+        parser.refuse(computing, "has no effect with --import, which computes nothing")
+    else:
+        parser.refuse(["--trust-pickle"], "goes with --import")
     dialogues = reader(args, "dialogues").read(args.data)
 
     if args.imported:
@@ -31,6 +45,7 @@ def main(argv: Sequence[str]) -> None:
             _output.say(f"{name}: imported for {number:,} of {len(dialogues):,} dialogues")
         return
 
+    from sarcasm_suite.core import Access
     from sarcasm_suite.features.export import export_features
     from sarcasm_suite.features.settings import FeatureSettings
     from sarcasm_suite.features.store import FeatureStore
@@ -39,7 +54,9 @@ def main(argv: Sequence[str]) -> None:
     from sarcasm_suite.records import refuse
     from sarcasm_suite.training.config import Request, resolve
 
-    config = resolve(request := Request("moses", args.config, {"data.root": args.data, **flags}, access(args)))[0]
+    access = Access(trust_code=args.trust_code, allow_gtts=args.allow_gtts)
+    request = Request("moses", args.config, {"data.root": args.data, **flags}, access)
+    config = resolve(request)[0]
     model, cache = config["model"], args.out or config["data"]["features"]
     store = FeatureStore(FeatureSettings(**model["features"]), cache, allow_gtts=request.access.allow_gtts)
     store.use(choose_device())

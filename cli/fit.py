@@ -1,10 +1,12 @@
 """``sarcasm fit``."""
 
+import json
 import shlex
+import textwrap
 from collections.abc import Sequence
 
 from sarcasm_suite.cli import _output
-from sarcasm_suite.cli._arguments import Parser, access, reading_flags
+from sarcasm_suite.cli._arguments import LLM_FLAGS, RUN_KEYS, Parser, access, config_flags, reading_flags
 from sarcasm_suite.storage.runs import newest_runs
 
 _COMMON = """\
@@ -31,17 +33,23 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("--help-all", action="store_true", help="list every --model, --data and --trainer option")
     parser.add_reading()
     parser.add_permissions()
-    args, flags = parser.parse_with_overrides(argv)
-    if "explanations" in flags:
-        flags["model.explanations"] = flags.pop("explanations")
-    flags |= {f"data.{name}": value for name, value in reading_flags(args).items()}
+    parser.add_config_keys(*RUN_KEYS)
+    args = parser.parse(argv)
+    flags = config_flags(args) | {f"data.{name}": value for name, value in reading_flags(args).items()}
+    if args.print_config:
+        parser.refuse(["--resume"], "has no effect on --print_config. A run's own config is its config.yaml")
+    if flags.get("model.explanations") == "none":
+        parser.refuse(["--explainer"], "has no effect with --explanations none")
 
     from sarcasm_suite.nn import is_first_process
+    from sarcasm_suite.storage.sources import is_llm
     from sarcasm_suite.training import config, fitting
 
     request = config.Request(args.model, args.config, flags, access(args))
+    if request.access.llm and not args.resume and not is_llm(config.resolve(request)[0].get("explainer") or ""):
+        parser.refuse(LLM_FLAGS, "goes with --explainer llm:MODEL")
     if args.help_all:
-        print(config.make_parser(args.model).format_help())
+        _show_settings(args.model)
     elif args.print_config:
         print(config.dump(config.resolve(request)[0]), end="")
     else:
@@ -57,3 +65,12 @@ def main(argv: Sequence[str]) -> None:
             if newest_runs(run.folder.parent, record["sample"]).get(run.task()) == run:
                 parent = shlex.quote(str(run.folder.parent))
                 _output.say(f"Use it beside the starters: sarcasm explain-and-classify INPUT --runs {parent}{trust}")
+
+
+def _show_settings(model_name: str) -> None:
+    from sarcasm_suite.core import model_class
+    from sarcasm_suite.training.settings import in_words, settings_of
+
+    for name, setting in settings_of(model_class(model_name)).items():
+        print(f"--{name}  ({in_words(setting.hint)}; default: {json.dumps(setting.default)})")
+        print(textwrap.indent(textwrap.fill(" ".join(setting.meaning.split()), 104), " " * 6))

@@ -4,12 +4,15 @@ import argparse
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 from sarcasm_suite._utils.notices import listening
 from sarcasm_suite.cli import _input
-from sarcasm_suite.cli._arguments import Parser, loading
+from sarcasm_suite.cli._arguments import Parser, loading, refuse_unused_by
 from sarcasm_suite.errors import SarcasmError, require_positive
+
+if TYPE_CHECKING:
+    from sarcasm_suite.core import Predictor, TaskModule
 
 
 def main(argv: Sequence[str]) -> None:
@@ -23,6 +26,7 @@ def main(argv: Sequence[str]) -> None:
     args = parser.parse(argv)
     _input.check(args)
     require_positive(devices=args.devices)
+    refuse_unused_by(args.run, parser, args)
 
     from sarcasm_suite.pipeline.jobs import Job
 
@@ -34,7 +38,7 @@ def main(argv: Sequence[str]) -> None:
             _input.run(args, predictor, about)
 
 
-def _open(args: argparse.Namespace, device: str) -> Any:
+def _open(args: argparse.Namespace, device: str) -> "Predictor[TaskModule]":
     from sarcasm_suite.pipeline import load
 
     predictor = load(args.run, explainer=args.explainer, **loading(args) | {"device": device})

@@ -11,7 +11,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_run()
     parser.add_argument("address", metavar="hf://OWNER/NAME", help="@BRANCH after it chooses a branch")
     parser.add_argument("--public", action="store_true", help="make a new repository public, not private")
-    parser.add_permissions()
+    parser.add_trust()
     args = parser.parse(argv)
 
     from sarcasm_suite.pipeline.sharing import push

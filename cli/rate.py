@@ -26,11 +26,15 @@ def main(argv: Sequence[str]) -> None:
     parser.add_argument("--format", default="xlsx", choices=["xlsx", "csv"], help="default: xlsx")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     parser.add_argument("--json", action="store_true", help="print the summary as one JSON object")
-    parser.add_reading()
+    parser.add_reading(opens_pictures=False)
     args = parser.parse(argv)
     first, *systems = args.paths
     if bool(systems) != (args.action == "make") or len(set(systems)) < len(systems):
         raise SarcasmError("Give `make GOLD PREDICTIONS...`, with each file once, or `score DIR`.")
+    if args.action == "make":
+        parser.refuse(["--json"], "goes with `sarcasm rate score`")
+    else:
+        parser.refuse((flag for flag in parser.given if flag != "--json"), "goes with `sarcasm rate make`")
 
     from sarcasm_suite.evaluation import ratings
 

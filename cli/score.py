@@ -22,7 +22,7 @@ def main(argv: Sequence[str]) -> None:
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="seeds the bootstrap")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_reading(kinds=True)
+    parser.add_reading(kinds=True, opens_pictures=False)
     args = parser.parse(argv)
     gold = reader(args, open_files=False).read(args.gold)
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sarcasm_suite.cli import _output
-from sarcasm_suite.cli._arguments import Parser, access, reading_flags
+from sarcasm_suite.cli._arguments import RUN_KEYS, Parser, access, config_flags, reading_flags
 from sarcasm_suite.errors import SarcasmError
 
 _SHIPPED = """\
 shipped studies: moses-table2, moses-table3, moses-table7, msti-table5, msti-table7, mustard
-Any option of `sarcasm fit`, such as --data.root or --trainer.max_epochs, applies to every run."""
+A config option of `sarcasm fit`, such as --data.root or --trainer.max_epochs, applies to every run."""
 
 
 def main(argv: Sequence[str]) -> None:
@@ -30,8 +30,11 @@ def main(argv: Sequence[str]) -> None:
     )
     parser.add_reading()
     parser.add_permissions()
-    args, flags = parser.parse_with_overrides(argv)
-    flags |= {f"data.{name}": value for name, value in reading_flags(args).items()}
+    parser.add_config_keys(*RUN_KEYS)
+    args = parser.parse(argv)
+    if args.seeds:
+        parser.refuse(["--seed"], "has no effect with --seeds")
+    flags = config_flags(args) | {f"data.{name}": value for name, value in reading_flags(args).items()}
     inputs = {name: path for name, _, path in (given.partition("=") for given in args.input)}
     if not all(inputs.values()):
         raise SarcasmError("--input takes NAME=PATH, as in --input moses=runs/moses.")

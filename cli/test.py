@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sarcasm_suite.cli import _output
-from sarcasm_suite.cli._arguments import Parser, check_outputs, loading, reading_flags, roots
+from sarcasm_suite.cli._arguments import Parser, check_outputs, loading, reading_flags, refuse_unused_by, roots
 
 
 def main(argv: Sequence[str]) -> None:
@@ -22,6 +22,7 @@ def main(argv: Sequence[str]) -> None:
     parser.add_loading()
     args = parser.parse(argv)
     check_outputs(None, args.report)
+    refuse_unused_by(args.run, parser, args)
 
     from sarcasm_suite.evaluation.testing import evaluate
     from sarcasm_suite.report.pages import write_test_report

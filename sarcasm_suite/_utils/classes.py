@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ def require_trust(name: str, trust_code: bool) -> None:
     if not trust_code:
         raise SarcasmError(
             f"This model or run names the class {name}, from outside sarcasm_suite, and loading it runs that code. "
-            "Pass --trust-code (trust_code=True) if you trust it."
+            f"Pass {argument('trust_code')} if you trust it."
         )
 
 

@@ -21,7 +21,7 @@ from sarcasm_suite.affect.probe import fit_probe
 from sarcasm_suite.core import PredictorOptions, takes
 from sarcasm_suite.core.multimodal import MultimodalModule
 from sarcasm_suite.data.datamodules import RecordDataModule
-from sarcasm_suite.errors import SarcasmError, some, unknown
+from sarcasm_suite.errors import SarcasmError, argument, by_caller, some, unknown
 from sarcasm_suite.metrics import RecordMetric, Scores, label_metric
 from sarcasm_suite.metrics.labels import ordered
 from sarcasm_suite.nn import count_cuts, moved, window
@@ -187,13 +187,13 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec, LabelBatch, T
         counts = Counter(name for each in self._labels(self.gold(train)) for name in classes_of(each))
         tasks = {task for record in train for task in record.labels or {}}
         if not counts and tasks and self.task not in tasks:
-            raise unknown("--model.task", self.task, tasks)
+            raise unknown(argument("model.task", None), self.task, tasks)
         words = [name for name in counts if isinstance(name, str)]
         if words and counts.keys() - set(words) == {0, 1} and not self.options.classes:
             ids = [record.id for record in self.gold(train) if self._label(record) in words]
             raise SarcasmError(
                 f"{self.task} is 0 or 1, but also {some(map(repr, words))} (ids {some(ids)}). Correct those, or "
-                "choose with --model.classes '[0, 1]'."
+                f"choose with {argument('model.classes', [0, 1])}."
             )
         if len(counts) < 2:
             raise SarcasmError(
@@ -215,7 +215,8 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec, LabelBatch, T
         if self.options.speakers:
             spec.speakers = sorted(name for name, n in Counter(map(speaker_of, train)).items() if name and n > 1)
             if not spec.speakers:
-                log.warning("No named speaker has two training turns, so --model.speakers has nothing to learn.")
+                option = argument("model.speakers", None)
+                log.warning(f"No named speaker has two training turns, so {option} has nothing to learn.")
         return spec
 
     @property
@@ -224,12 +225,15 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec, LabelBatch, T
 
     def check_split(self, records: list[Dialogue], split: str) -> list[Dialogue]:
         if self.reads_hints(split == "train") and any(record.hint is None for record in records):
+            remedy = by_caller("pass --explainer RUN", python="add them with sarcasm_suite.pipeline.with_hints")
             raise SarcasmError(
-                f"explanations={self.options.explanations} needs generated explanations: pass --explainer RUN, or "
-                "add them with sarcasm_suite.pipeline.with_hints. Gold explanations would give the label away."
+                f"{argument('model.explanations', self.options.explanations)} needs generated explanations: {remedy}. "
+                "Gold explanations would give the label away."
             )
         if split == "train" and not self.spec.lists and any(isinstance(each, list) for each in self._labels(records)):
-            raise SarcasmError("This model gives one class, and these labels are lists. Start from it with --init.")
+            raise SarcasmError(
+                "This model gives one class, and these labels are lists. Fine-tune it with `sarcasm fit --init`."
+            )
         present = {name for each in self._labels(records) for name in classes_of(each)}
         if unseen := ordered(present - set(self.classes)):
             if split == "train":

@@ -77,7 +77,7 @@ def takes(options: Callable[P, Options]) -> Callable[[Callable[..., None]], Call
         named = inspect.signature(options).parameters
         init.__signature__ = inspect.Signature([own, *named.values(), more])
         meanings = (f"    {name}: {options.declared(name)['meaning']}" for name in named)  # type: ignore[attr-defined]
-        init.__doc__ = "\n".join(["Args:", *meanings])
+        init.__doc__ = "\n".join(["Make a model, which builds its network once it has data.", "", "Args:", *meanings])
         return init
 
     return decorate

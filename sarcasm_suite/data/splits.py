@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from sarcasm_suite.errors import SarcasmError, some
+from sarcasm_suite.errors import SarcasmError, argument, some
 from sarcasm_suite.records import values
 from sarcasm_suite.records.schema import AnyRecord
 
@@ -24,7 +24,9 @@ def choose_split(records: Sequence[AnyRecord], split: str | None) -> tuple[list[
     wanted = values.split(split) if split else "test" if len(present) != 1 else next(iter(present))
     if wanted not in present:
         others = some(sorted(filter(None, present))) or "no splits"
-        raise SarcasmError(f"The data has no {wanted} split; it has {others}. Choose one with --split.")
+        raise SarcasmError(
+            f"The data has no {wanted} split; it has {others}. Choose one with {argument('split', None)}."
+        )
     train = [record for record in records if record.split == "train" != wanted]
     return [record for record in records if record.split == wanted], train
 

@@ -9,7 +9,7 @@ from sarcasm_suite.core import EngineName, TaskModule
 from sarcasm_suite.core.multimodal import MultimodalModule
 from sarcasm_suite.core.storing import is_own_class
 from sarcasm_suite.engines import generators, language_models
-from sarcasm_suite.errors import SarcasmError, unknown
+from sarcasm_suite.errors import SarcasmError, argument, unknown
 from sarcasm_suite.nn import choose_device
 from sarcasm_suite.starters import STARTERS
 from sarcasm_suite.storage.sources import Stored, is_name
@@ -52,7 +52,7 @@ def choose_engine(
     on_torch = f"{stored.source} runs on torch" + (" in float32, not in int8" if precision == "int8" else "")
     if obstacle := _obstacle(stored, model, device, precision, decoding or {}):
         if was_named:
-            raise SarcasmError(f"{engine} can't run {stored.source}: {obstacle}. Use --engine torch.")
+            raise SarcasmError(f"{engine} can't run {stored.source}: {obstacle}. Use {argument('engine', 'torch')}.")
         if was_asked:
             log.warning(f"{on_torch}: {obstacle}.")
         return "torch"

@@ -50,7 +50,7 @@ def to_onnx(module: TaskModule, folder: Path) -> None:
 
 def _check(module: TaskModule, roles: Sequence[Role], form: str) -> None:
     if obstacle := _obstacle(module, roles):
-        raise SarcasmError(f"--format {form} can't hold this model: {obstacle}. --format folder holds any.")
+        raise SarcasmError(f"The format {form} can't hold this model: {obstacle}. The format folder holds any.")
 
 
 def _obstacle(module: TaskModule, roles: Sequence[Role]) -> str | None:
@@ -76,7 +76,7 @@ def _write_explainer(module: MOSES, folder: Path) -> None:
     assert isinstance(module.network, MOSESNetwork)
     model, search, (start, *forced) = module.network.bart, module.search, module.network.prompt
     if len(forced) > 1:
-        raise SarcasmError("transformers can't start a text with this model's several tokens. Use --format folder.")
+        raise SarcasmError("transformers can't start a text with this model's several tokens. Use the format folder.")
     beams = {"length_penalty": search.length_penalty, "early_stopping": True} if search.beams > 1 else {}
     model.generation_config = GenerationConfig(
         decoder_start_token_id=start,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.moses.batches import DialogueBatch
 from sarcasm_suite.moses.decoding import Search
 from sarcasm_suite.nn.adapters import effective_weight
@@ -30,7 +30,8 @@ def convert(model: PreTrainedModel, folder: Path) -> None:
     config, source = model.config, cast("SmolLM3Model", model.base_model)
     is_plain = config.rope_parameters["rope_type"] == "default" and not config.use_sliding_window
     if not is_plain or config.attention_bias or config.mlp_bias:
-        raise SarcasmError("ctranslate2 runs SmolLM3 only in its published architecture. Use --engine torch.")
+        remedy = f"Use {argument('engine', 'torch')}."
+        raise SarcasmError(f"ctranslate2 runs SmolLM3 only in its published architecture. {remedy}")
     spec = TransformerDecoderModelSpec.from_config(
         config.num_hidden_layers,
         config.num_attention_heads,

@@ -11,7 +11,7 @@ import httpx2
 
 from sarcasm_suite._utils.files import AnyPath, digest
 from sarcasm_suite.core import Streaming
-from sarcasm_suite.errors import SarcasmError, at_least, require_positive
+from sarcasm_suite.errors import SarcasmError, argument, at_least, pass_on_caller, require_positive
 from sarcasm_suite.explainers.chat_client import ChatClient, Message
 from sarcasm_suite.explainers.explanation_cache import ExplanationCache
 from sarcasm_suite.explainers.replies import NoAnswer, looks_whole
@@ -64,7 +64,8 @@ class LLMExplainer(Streaming):
         at_least(0)(shots=self.shots, retries=self.retries)
         if not self.model or not _is_web_address(self.url):
             raise SarcasmError(
-                "An LLM needs its name and its server, as in llm:MODEL --llm-url http://localhost:8080/v1."
+                "An LLM needs its name and its server, as in llm:MODEL with "
+                f"{argument('llm.url', 'http://localhost:8080/v1')}."
             )
         self._opening: list[Message] = [{"role": "system", "content": self.prompt}]
         for example in self._chosen_examples():
@@ -144,7 +145,7 @@ class LLMExplainer(Streaming):
             cache.put(key, text)
             return text
 
-        with ThreadPoolExecutor(self.concurrency) as pool:
+        with ThreadPoolExecutor(self.concurrency, initializer=pass_on_caller()) as pool:
             return dict(zip(transcripts, pool.map(answer, transcripts), strict=True))
 
     def _whole_earlier_answer(self, key: str) -> str | None:

@@ -3,6 +3,8 @@
 import json
 import re
 
+from sarcasm_suite.errors import argument
+
 _CUT_OFF = ("length", "model_length", "max_tokens")  # as OpenAI, Mistral and Anthropic's gateways say it
 _UNFINISHED = ("abort", "error", "tool_calls", "function_call")
 _ONE_SENTENCE = re.compile(r"[^.!?。।]+[.!?。।]+[\"'”’)]*")
@@ -38,7 +40,7 @@ def answer_in(body: bytes) -> str:
     if finish_reason == "content_filter":
         raise NoAnswer("the server's content filter stopped the answer")
     if finish_reason in _CUT_OFF or "<think>" in answer:  # some servers say "stop" whatever stopped them
-        raise NoAnswer("the LLM's answer was cut off; raise --llm-max-tokens (max_tokens in Python)")
+        raise NoAnswer(f"the LLM's answer was cut off; raise {argument('llm.max_tokens', None)}")
     if finish_reason in _UNFINISHED:
         raise NoAnswer(f"the LLM's answer ended in {finish_reason!r}")
     if not message:

@@ -11,7 +11,7 @@ import regex
 
 from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite._utils.notices import count, track
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument, pass_on_caller
 from sarcasm_suite.features.audio import egemaps
 from sarcasm_suite.features.cache import Shelf
 from sarcasm_suite.features.media import SAMPLE_RATE
@@ -52,7 +52,7 @@ class Pronouncer:
         if missing and online and not self.allow_gtts:
             raise SarcasmError(
                 f"This model's pronunciation comes from gTTS, which would send {count(len(missing), 'word')} to "
-                "Google. Pass --allow-gtts (allow_gtts=True) to agree."
+                f"Google. Pass {argument('allow_gtts')} to agree."
             )
         for word, sounds in track(self._spoken(missing, online), "Pronunciation", len(missing)):
             parts = [describe_word(samples, self.settings.descriptor) for samples in sounds]
@@ -80,7 +80,7 @@ class Pronouncer:
         if online:  # one at a time, since Google turns bursts away
             yield from ((word, self._speak(word)) for word in words)
             return
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(os.cpu_count(), initializer=pass_on_caller()) as pool:
             for start in range(0, len(words), _WORDS_AT_ONCE):
                 some = words[start : start + _WORDS_AT_ONCE]
                 yield from zip(some, pool.map(self._speak, some), strict=True)

@@ -14,7 +14,7 @@ from http.client import HTTPException
 
 import numpy as np
 
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.features.media import decode_sound
 
 INSTALL_ESPEAK = (
@@ -66,7 +66,9 @@ class GoogleSpeech:
         try:
             bodies = gTTS(word, lang=self.voice).get_bodies()
         except ValueError as error:
-            raise SarcasmError(f"gTTS: {error}. Choose another with --model.features.voice.") from None
+            raise SarcasmError(
+                f"gTTS: {error}. Choose another with {argument('model.features.voice', None)}."
+            ) from None
         return np.concatenate([self._send(body, gTTS.GOOGLE_TTS_HEADERS, word) for body in bodies])
 
     def _send(self, body: str, headers: dict[str, str], word: str) -> np.ndarray:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from sarcasm_suite.core import Detector
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.msti.backbones import Backbone
 from sarcasm_suite.msti.batches import Pictures, PostBatch, Text
 from sarcasm_suite.msti.blocks import B2M, M2N, MCE, Attention, FiLM
@@ -49,7 +49,8 @@ class MSTINetwork(nn.Module):
             if options.mce_layers:
                 heads = options.heads or max(width // 64, 1)
                 if width % heads:
-                    raise SarcasmError(f"{heads} heads don't divide the width of {width}. Change --model.heads.")
+                    option = argument("model.heads", None)
+                    raise SarcasmError(f"{heads} heads don't divide the width of {width}. Change {option}.")
                 self.mce = MCE(width, heads, options.mce_layers, options.dropout)
             if tags and options.tagger == "crf":
                 self.tagger = BiLSTMCRF(width, options.lstm_hidden, options.lstm_layers, options.dropout)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.nn.narrow import widen
 
 if TYPE_CHECKING:  # peft is slow to import, and only a model with adapters needs it
@@ -27,7 +27,8 @@ def inject(model: PreTrainedModel, rank: int) -> None:
         if isinstance(layer, nn.Linear) and layer.weight.requires_grad and layer is not vocabulary
     ]
     if not names:
-        raise SarcasmError(f"A {model.config.model_type} has no linear layers to adapt. Set --model.lora_rank 0.")
+        remedy = f"Set {argument('model.lora_rank', 0)}."
+        raise SarcasmError(f"A {model.config.model_type} has no linear layers to adapt. {remedy}")
     inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=_GAIN * rank, target_modules=names), model)
     for _, layer in adapted(model):
         layer.cast_input_dtype_enabled = False  # under autocast, peft would copy each input to float32 and back

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.nn.blocks import GIF, ModalityEncoder, Standardise, align
 from sarcasm_suite.nn.fusions import Modality
 from sarcasm_suite.nn.pretrained import layer_stack
@@ -82,7 +82,8 @@ class FusingNetwork(nn.Module):
 
     def _at_scale(self, text: Tensor, batch: Signalled) -> Tensor:
         if text.shape[:2] != batch.mask.shape:
-            raise SarcasmError("This network's layers don't take a vector for each token. Set --model.modalities [].")
+            remedy = f"Set {argument('model.modalities', [])}."
+            raise SarcasmError(f"This network's layers don't take a vector for each token. {remedy}")
         if not self.rescale:
             return self._fuse(text, batch)
         size = text.detach().square().mean(-1, keepdim=True).sqrt().clamp_min(1e-6)

@@ -22,7 +22,7 @@ from transformers.models.auto.auto_factory import _BaseAutoModelClass
 from sarcasm_suite._utils.hub import fetching, locate, quiet_loading
 from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.errors import SarcasmError, some, unknown
+from sarcasm_suite.errors import SarcasmError, argument, some, unknown
 from sarcasm_suite.nn.narrow import widen_all_but_matrices
 
 # Keys through which a stranger's config could name code or other files.
@@ -133,7 +133,7 @@ def describe(name: str, overrides: JsonObject | None = None) -> TextDescription:
     config, tokenizer = describe_config(name), fetch_tokenizer(name)
     for key in overrides or {}:
         if key not in config:
-            raise unknown(f"key of {name}'s config in --model.architecture", key, config)
+            raise unknown(f"key of {name}'s config in {argument('model.architecture', None)}", key, config)
     probe = _backend(tokenizer.backend_tokenizer.to_str()).encode("a", "a")
     own = [index for index, special in enumerate(probe.special_tokens_mask) if not special]
     first_end, second_start = own[len(own) // 2 - 1] + 1, own[len(own) // 2]
@@ -213,7 +213,8 @@ def _check_loaded(model: PreTrainedModel, found: JsonObject, name: str, whole: b
         message = f"{name} has no weights for {some(missing, 3)}"
         if whole or 2 * sum(map(weights.__getitem__, missing)) > sum(weights.values()):
             raise SarcasmError(
-                f"{message}. Check its config and --model.architecture, or set --model.pretrained false."
+                f"{message}. Check its config and {argument('model.architecture', None)}, "
+                f"or set {argument('model.pretrained', False)}."
             )
         log.warning(f"{message}, so those start at random.")
 

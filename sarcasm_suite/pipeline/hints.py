@@ -6,18 +6,28 @@ from dataclasses import replace
 
 from sarcasm_suite._utils.notices import log, log_counts, track
 from sarcasm_suite.affect import AffectClassifier, Classifier
-from sarcasm_suite.core import Explainer, windows
+from sarcasm_suite.core import Explainer, Predictor, windows
 from sarcasm_suite.explainers.explanation_cache import ExplanationCache
 from sarcasm_suite.records import Broken, Dialogue, Post, Record, as_dialogue, as_post
+from sarcasm_suite.storage.sources import fingerprint
 
 
 def warn_if_other(classifier: Classifier[AffectClassifier], explainer: Explainer) -> None:
+    """Warn if the classifier learnt from the output of another explainer than this one."""
     trained = classifier.spec.explainer
-    if trained and not (explainer.identity or "").startswith(trained["fingerprint"]):
+    if trained and not _origin(explainer).startswith(trained["fingerprint"]):
         log.warning(
             f"The {classifier.running.task} classifier was trained on another explainer's output ({trained['path']}), "
             "so its labels may be less accurate."
         )
+
+
+def _origin(explainer: Explainer) -> str:
+    """Return the explainer's identity or, since reaching for its ``module`` ends that, its stored model's."""
+    if identity := explainer.identity:
+        return identity
+    source = explainer.source if isinstance(explainer, Predictor) else None
+    return fingerprint(source) if source and source.exists() else ""
 
 
 def hint_of(prediction: Record) -> str:

@@ -130,7 +130,8 @@ def _takes_an_llm(kinds: tuple[str, ...] | None, role: Role | None) -> bool:
 
 def _llm_explainer(source: str, llm: JsonObject | None, decoding: Mapping[str, float] | None) -> LLMExplainer:
     if decoding:
-        raise SarcasmError("An LLM's server does its own decoding. --llm-max-tokens limits its length.")
+        limit = argument("llm.max_tokens", None)
+        raise SarcasmError(f"An LLM's server does its own decoding. {limit} limits its length.")
     explainer = LLMExplainer(source.removeprefix(LLM_SCHEME), **{"url": "", **(llm or {})})
     explainer.name = source
     return explainer

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from queue import Full, Queue
 
 from sarcasm_suite._utils.notices import log_counts
+from sarcasm_suite.errors import CALLER
 from sarcasm_suite.pipeline import ExplainAndClassify
 from sarcasm_suite.records import Broken, Record
 
@@ -37,6 +38,7 @@ class Batcher:
         return answer
 
     def _work(self) -> None:
+        CALLER.set("http")  # for this thread alone
         while True:
             jobs = [self._jobs.get()]
             while not self._jobs.empty() and sum(len(records) for records, _ in jobs) < BATCH:

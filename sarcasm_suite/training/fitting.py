@@ -23,7 +23,7 @@ from sarcasm_suite.core import Precision, PredictorOptions, TaskModule, model_cl
 from sarcasm_suite.core.storing import stored_names
 from sarcasm_suite.core.warm_start import warm_start
 from sarcasm_suite.data.datamodules import RecordDataModule
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument, by_caller, config_key
 from sarcasm_suite.nn import is_first_process
 from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.storage.sources import describe_model
@@ -58,11 +58,12 @@ def fit(request: Request, out: str | Path | None = None, *, resume: bool = False
     config, recipe = resolve(request, run.config() if resuming else None)
     if config["data"]["root"] is None:
         log.warning(
-            f"No data given, so this trains on the bundled, made-up sample. For real data: sarcasm fit {request.model} "
-            "--data.root DATA"
+            "No data given, so this trains on the bundled, made-up sample. For real data, give "
+            f"{argument('data.root', 'DATA')}."
         )
     elif recipe:
-        log.warning(f"Using the recipe `{recipe}`, which suits this machine. --config chooses another.")
+        option = by_caller("--config", python="`configs`")
+        log.warning(f"Using the recipe `{recipe}`, which suits this machine. {option} chooses another.")
     os.environ[folders.FOLDER_FOR_CHILDREN] = str(home.folder)
 
     with home.locked() if leader else nullcontext(), _explaining_memory(model_type.SIZE_OPTION):
@@ -119,7 +120,8 @@ def _prepare(
         data.keep_label_words()
     findings: JsonObject = {"checksums": data.checksums()}
     if changed := [split for split in before if findings["checksums"].get(split) != before[split]]:
-        raise SarcasmError(f"--resume needs the same data, but the {' and '.join(changed)} split has changed.")
+        splits = " and ".join(changed)
+        raise SarcasmError(f"{argument('resume')} needs the same data, but the {splits} split has changed.")
     device = str(trainer.strategy.root_device)
     precision: Precision = "bf16" if "bf16" in trainer.precision else "32"
     explainer = {}
@@ -148,7 +150,9 @@ def _prepare(
         findings["explainer"] = explainer
         model.spec.explainer = model.spec.explainer or explainer
         if model.spec.explainer["fingerprint"] != explainer["fingerprint"]:
-            raise SarcasmError("--resume needs the same explainer, but its weights or prompt have changed.")
+            raise SarcasmError(
+                f"{argument('resume')} needs the same explainer, but its weights or prompt have changed."
+            )
     return model, data, findings
 
 
@@ -174,7 +178,7 @@ def _trainer(run: Run, config: JsonObject, *watchers: pl.Callback) -> pl.Trainer
             enable_model_summary=False,
         )
     except (MisconfigurationException, ValueError, TypeError) as error:
-        raise SarcasmError(f"A --trainer option can't be used: {error}") from error
+        raise SarcasmError(f"A {config_key('trainer')} option can't be used: {error}") from error
 
 
 def _record(config: JsonObject, model: TaskModule, data: RecordDataModule, trainer: pl.Trainer) -> JsonObject:
@@ -215,7 +219,8 @@ def _explaining_memory(option: str) -> Iterator[None]:
         if isinstance(error, RuntimeError) and not any(s in str(error) for s in ("out of memory", "allocate memory")):
             raise
         raise SarcasmError(
-            "Out of memory. These need less: a lower --data.batch_size (with a higher "
-            f"--trainer.accumulate_grad_batches to make up for it), --data.eval_batch_size or --model.{option}, "
-            "and --trainer.precision bf16-mixed."
+            f"Out of memory. These need less: a lower {config_key('data.batch_size')} (with a higher "
+            f"{config_key('trainer.accumulate_grad_batches')} to make up for it), "
+            f"{config_key('data.eval_batch_size')} or {config_key(f'model.{option}')}, "
+            f"and {argument('trainer.precision', 'bf16-mixed')}."
         ) from error

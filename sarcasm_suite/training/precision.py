@@ -9,7 +9,7 @@ from pytorch_lightning.plugins import Precision
 from torch import nn
 from torch.optim import Optimizer
 
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.nn import choose_device, has_fast_bf16
 from sarcasm_suite.nn.int8_training import FrozenInt8
 from sarcasm_suite.nn.integers import has_onednn
@@ -28,7 +28,10 @@ def choose_precision(name: str | int, accelerator: str) -> tuple[str | int | Non
     if name != "int8":
         return name, []
     if device.type != "cpu" or not has_onednn():
-        raise SarcasmError("--trainer.precision int8 needs --trainer.accelerator cpu, and an x86 CPU with AVX2.")
+        raise SarcasmError(
+            f"{argument('trainer.precision', 'int8')} needs {argument('trainer.accelerator', 'cpu')}, "
+            "and an x86 CPU with AVX2."
+        )
     return None, [_Int8()]
 
 

@@ -47,7 +47,8 @@ def test_what_the_classifier_reads_in_each_setup(
 ):
     explainer = trained("moses")
     request.getfixturevalue("explained")
-    cli("fit", "affect", *tiny("affect"), "--explainer", explainer, "--explanations", setup)
+    named = [] if setup == "none" else ["--explainer", explainer]
+    cli("fit", "affect", *tiny("affect"), *named, "--explanations", setup)
     cli("test", "runs/sarcasm")
     cli("predict", "runs/sarcasm", dialogues)
     cli("explain-and-classify", dialogues, "--explainer", explainer, "--classifier", "runs/sarcasm")
@@ -75,7 +76,7 @@ def test_gold_explanations_can_t_stand_in(cli, tiny):
     )
 
 
-def test_another_explainer_is_warned_of_and_a_moved_one_is_found(cli, tiny, trained):
+def test_another_explainer_is_warned_of_and_a_moved_one_is_found(cli, tiny, trained, caplog):
     shutil.copytree(trained("moses"), "runs/moses")
     cli("fit", "affect", *tiny("affect"), "--explainer", "runs/moses")
     cli("fit", "moses", *tiny("moses"), "--seed", "1", "--out", "other")
@@ -83,6 +84,12 @@ def test_another_explainer_is_warned_of_and_a_moved_one_is_found(cli, tiny, trai
     command = ["explain-and-classify", "--text", "A: hi", "--classifier", "moved/sarcasm"]
     assert "another explainer" not in cli(*command).err
     assert "another explainer" in cli(*command, "--explainer", "other").err
+    for name, is_other in (("moved/moses", False), ("other", True)):
+        caplog.clear()
+        explainer = ss.load(name)
+        assert explainer.module and explainer.identity is None
+        ss.ExplainAndClassify(explainer, [ss.load("moved/sarcasm")])
+        assert ("another explainer" in caplog.text) == is_other
 
 
 def test_an_msti_run_s_targets_stand_where_the_explanation_does(cli, tiny, seen):

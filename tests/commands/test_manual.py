@@ -16,7 +16,7 @@ import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.datasets import DATA_SETS, DataSet
 from sarcasm_suite.starters import STARTERS
-from sarcasm_suite.training import config
+from sarcasm_suite.training import settings
 
 PAGES = [helpers.ROOT / "README.md", helpers.ROOT / "CONTRIBUTING.md", *sorted(helpers.ROOT.glob("docs/*.md"))]
 
@@ -36,7 +36,7 @@ def test_the_readme_s_commands_and_examples(cli, backbones, dialogues, monkeypat
     create = timm.create_model
     monkeypatch.setattr(timm, "create_model", lambda _, pretrained, **options: create("test_resnet", **options))
     short = {"limit_train_batches": 1, "limit_val_batches": 1}
-    monkeypatch.setattr(config, "_TRAINER_DEFAULTS", config._TRAINER_DEFAULTS | short)
+    monkeypatch.setattr(settings, "TRAINER_DEFAULTS", settings.TRAINER_DEFAULTS | short)
     monkeypatch.setattr("sarcasm_suite.features.survey.has_espeak", lambda: False)
     monkeypatch.setitem(DATA_SETS, "wits", DataSet("", {}, "Already here."))
     shutil.copytree(dialogues.parent, "data/wits")

@@ -32,7 +32,7 @@ def test_every_recipe_names_networks_that_exist(cli, kind, name):
     options = yaml.safe_load(cli("fit", kind, "--config", name, "--print_config").out)["model"]
     {"moses": ss.MOSES, "msti": ss.MSTI, "affect": ss.AffectClassifier}[kind](**options)
     if kind == "moses":
-        assert helpers.HUB_MODELS[options["backbone"]] in ("bart", "mbart")
+        assert helpers.HUB_MODELS[options["backbone"]] in ("bart", "mbart", "smollm3")
         assert options["features"]["video_encoder"] in timm.list_pretrained()
     else:
         assert helpers.HUB_MODELS[options["text_encoder"]] in ("bert", "roberta")
@@ -48,7 +48,7 @@ def test_every_recipe_trains(cli, tiny, kind, name):
     short |= {"model__modalities": "[]", "model__rnn_width": 8} if name in ("rnn", "pgn") else {}
     short |= {"model__width": "null"} if name == "region-transformer" else {}
     result = cli("fit", kind, "--config", name, *tiny(kind, **short), "--out", "run")
-    assert result.out.endswith("Run: run\nNext: sarcasm test run\n") and Run(Path("run")).record()["validation"]
+    assert "Run: run\nScore it: sarcasm test run\n" in result.out and Run(Path("run")).record()["validation"]
 
 
 def test_a_run_folder_holds_what_is_needed_to_repeat_it(trained):
@@ -73,7 +73,7 @@ def test_without_data_it_trains_on_the_sample_with_all_three_features_and_says_s
     result = cli(
         "fit", "moses", *tiny("moses", data__root=None, model__modalities=None, trainer__limit_train_batches=2, **video)
     )
-    assert "made-up sample. For real data: sarcasm fit moses --data.root" in result.err
+    assert "made-up sample. For real data, give --data.root DATA" in result.err
     spoken = ["pronunciation"] * bool(shutil.which("espeak-ng"))
     assert Run(Path("runs/moses")).record()["modalities"] == ["text", *spoken, "audio", "video"]
     assert "made-up sample" in cli("predict", "runs/moses", "--text", "A: hi").err
@@ -166,6 +166,28 @@ def test_text_can_t_drive_the_terminal(cli, trained, monkeypatch):
         ("fit moses --trainer.precision 7", "--trainer option can't be used"),
         ("fit msti --model.image_size 300", "multiple of 32"),
         ("fit msti --model.backbone resnt18", "Did you mean 'resnet18'"),
+        ("fit moses --model.pretrained", "--model.pretrained needs a value"),
+        ("fit moses --model.modalities audio", "must be a list of pronunciation or audio or video, not 'audio'"),
+        ("fit moses --model.lr -1e-3", "lr must be above 0, not -0.001"),
+        ("fit moses --explainer run", "Unknown option '--explainer'"),
+        ("fit moses --llm-url URL", "--llm-url goes with --explainer llm:MODEL"),
+        ("fit moses --resume --print_config", "--resume has no effect"),
+        ("fit affect --explainer run --explanations none", "--explainer has no effect"),
+        ("study mustard --seeds 1 2 --seed 3", "--seed has no effect"),
+        ("export run --out a --allow-gtts", "Unknown option '--allow-gtts'"),
+        ("push run hf://a/b --llm-url URL", "Unknown option '--llm-url'"),
+        ("features a --model.lr 1", "--model.lr changes no feature"),
+        ("features a --trust-pickle", "--trust-pickle goes with --import"),
+        ("features a --import b --export c", "--export has no effect"),
+        ("rate make a b --json", "--json goes with `sarcasm rate score`"),
+        ("rate score a --size 3", "--size goes with `sarcasm rate make`"),
+        ("baseline template a --as posts", "--as can't be posts"),
+        ("data split a --out b --folds 2 --test 0.2", "--test has no effect"),
+        ("data split a --out b --no-groups --group-by speaker", "--group-by has no effect"),
+        ("predict llm:tiny --text a --engine onnx", "--engine is for a model that runs here"),
+        ("predict sarcasm-en --text a --details", "sarcasm-en has none"),
+        ("predict explain-en --text a --explainer run", "explain-en reads none"),
+        ("test explain-en --llm-url URL", "explain-en uses none"),
         ("score a b --jsn", "Did you mean '--json'"),
         ("predict run", "either INPUT"),
         ("predict run a --out b.txt", "Unknown file extension"),

@@ -125,7 +125,7 @@ def test_no_path_reaches_gtts_without_consent(cli, tiny, dialogues, monkeypatch,
         monkeypatch.setenv("SARCASM_CACHE", "empty")
         asked.clear()
         if way == "checkpoint":
-            with pytest.raises(ss.SarcasmError, match="--allow-gtts"):
+            with pytest.raises(ss.SarcasmError, match="allow_gtts=True"):
                 ss.MOSES.load_from_checkpoint("run/last.ckpt").predictor().explain("Asha: private")
             assert not asked
             return

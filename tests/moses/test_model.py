@@ -236,7 +236,7 @@ def test_a_fusion_from_outside_needs_trust_to_load(built):
     model, records = built(fusion=mine)
     assert model.network.fusion is mine
     model.save("model")
-    with pytest.raises(ss.SarcasmError, match=r"Mine.*--trust-code"):
+    with pytest.raises(ss.SarcasmError, match=r"Mine.*trust_code=True"):
         ss.load("model")
     assert ss.load("model", trust_code=True).predict(records) == model.predictor().predict(records)
     with pytest.raises(ss.SarcasmError, match="other weights"):

@@ -36,6 +36,11 @@ def assert_as_stored(name):
     assert_holds(helpers.read_lines(Path("outputs/new.jsonl")), helpers.read_lines(Path(f"outputs/{name}.jsonl")))
 
 
+def details(run):
+    """A classifier has none, and now refuses the option: see CHANGELOG.md."""
+    return [] if run in ("sarcasm", "emotion") else ["--details"]
+
+
 def cached():
     return {path: path.read_bytes() for path in Path("cache").rglob("*") if path.is_file()}
 
@@ -43,17 +48,17 @@ def cached():
 @pytest.mark.parametrize("run", RUNS)
 def test_a_run_predicts_as_it_did_and_so_does_a_copy_saved_again(cli, run):
     before = cached()
-    cli("predict", f"runs/{run}", f"data/{RUNS[run]}.jsonl", "--details", "--out", "outputs/new.jsonl")
+    cli("predict", f"runs/{run}", f"data/{RUNS[run]}.jsonl", *details(run), "--out", "outputs/new.jsonl")
     assert_as_stored(run)
     assert cached() == before
     ss.load(f"runs/{run}/model").save("again")
-    cli("predict", "again", f"data/{RUNS[run]}.jsonl", "--details", "--out", "outputs/new.jsonl")
+    cli("predict", "again", f"data/{RUNS[run]}.jsonl", *details(run), "--out", "outputs/new.jsonl")
     assert_as_stored(run)
 
 
 @pytest.mark.parametrize(("run", "name"), [("moses", "checkpoint"), ("emotion", "emotion-checkpoint")])
 def test_a_checkpoint_predicts_as_it_did_and_resumes(cli, run, name):
-    cli("predict", f"runs/{run}/last.ckpt", "data/dialogues.jsonl", "--details", "--out", "outputs/new.jsonl")
+    cli("predict", f"runs/{run}/last.ckpt", "data/dialogues.jsonl", *details(run), "--out", "outputs/new.jsonl")
     assert_as_stored(name)
     kind = "moses" if run == "moses" else "affect"
     told = cli("fit", kind, "--out", f"runs/{run}", "--resume", "--trainer.max_epochs", "4").err
