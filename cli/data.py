@@ -8,9 +8,9 @@ from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
 from sarcasm_suite.data import by_split
 from sarcasm_suite.errors import SarcasmError, some, unknown
-from sarcasm_suite.io import write
+from sarcasm_suite.io import located, write
 from sarcasm_suite.io.readers.detect import split_named
-from sarcasm_suite.records import Fields, Record
+from sarcasm_suite.records import Broken, Fields, Findings, Kind, Post, Record
 
 _MOST_LISTED = 20
 
@@ -45,13 +45,21 @@ def _fetch(argv: Sequence[str]) -> None:
 
 
 def _convert(argv: Sequence[str]) -> None:
-    """Print records as our JSON Lines, or write them in another format."""
+    """Print records as our JSON Lines, or write them in another format, merged with their review."""
     parser = _parser("convert", "chats.xlsx --out chats.jsonl")
     parser.add_argument("--split", help="only this split")
     parser.add_argument("--out", metavar="FILE", help=".jsonl, .json, .csv, .tsv, .xlsx or .parquet")
     args = parser.parse(argv)
     check_outputs(args.out, None, args.data)
-    _output.emit(reader(args).read(args.data, args.split), args.out, as_table=False)
+    source, findings = reader(args), Findings()
+    with located(args.data) as path:
+        items = list(source.scan(path, args.split, findings))
+    source.settle(findings, args.data)
+    kind: Kind = "posts" if any(isinstance(item, Post) for item in items) else "dialogues"
+    # A row of results that has no answer is still a row of the user's table.
+    kept = (item for item in items if not isinstance(item, Broken) or (item.row and not item.is_fault))
+    records = (item.as_result(kind) if isinstance(item, Broken) else item for item in kept)
+    _output.emit(records, args.out, as_table=False)
 
 
 def _check(argv: Sequence[str]) -> None:

@@ -22,7 +22,7 @@ def main(argv: Sequence[str]) -> None:
         "--review results.csv",
         "Serve a page and an HTTP API, with the models that explain-and-classify would take.",
     )
-    parser.add_argument("--review", metavar="FILE", help="results to review; decisions are saved into this file")
+    parser.add_argument("--review", metavar="FILE", help="results to review; decisions go to FILE.review.sqlite")
     parser.add_argument(
         "--tables", default="sarcasm-tables", metavar="DIR", help="where uploads are kept, with results"
     )

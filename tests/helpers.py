@@ -7,11 +7,15 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
+
+from sarcasm_suite.io import Reader, records_from
+from sarcasm_suite.records import Broken
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "sarcasm_suite"]
@@ -248,6 +252,24 @@ def loopback(answer, headers=None):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+class Guesser:
+    """In the place of a pipeline, without torch. It gives every row the same label."""
+
+    def __init__(self, label, explainer="guesser"):
+        self.label, self.models = label, {"sarcasm": "guesser", "explanations": explainer, "targets": "guesser"}
+
+    def stream(self, given):
+        return self.answer_window(list(records_from(given, Reader("dialogues"))))
+
+    def answer_window(self, window, *_):
+        answers = {"labels": {"sarcasm": self.label}, "scores": {"sarcasm": {"0": 0.5, "1": 0.5}}, "targets": []}
+        answers |= {"explanation": "A guess." * self.label, "explanation_applies": bool(self.label)}
+        results = (
+            each.as_result() if isinstance(each, Broken) else replace(each.unannotated(), **answers) for each in window
+        )
+        return [replace(result, models=self.models) for result in results]
 
 
 def sha256(path):

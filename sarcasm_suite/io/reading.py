@@ -20,6 +20,7 @@ from sarcasm_suite.io.readers.detect import data_files, read_entries, split_name
 from sarcasm_suite.io.readers.entry import Entry, Source
 from sarcasm_suite.io.readers.items import Item, read_items
 from sarcasm_suite.io.readers.public_sets import data_set_of
+from sarcasm_suite.io.reviews import with_review
 from sarcasm_suite.io.row_views import view_of
 from sarcasm_suite.records import Fields, Kind, Post, Record, Records, names, schema, values
 from sarcasm_suite.records.problems import Broken, Findings
@@ -36,7 +37,7 @@ def read(
     allow_missing_pictures: bool = False,
     encoding: str | None = None,
 ) -> Records[Any]:
-    """Read dialogues or posts from a file or a data set folder.
+    """Read dialogues or posts from a file or a data set folder, with the decisions of its review applied.
 
     Example:
         >>> dialogues = ss.read("data/wits", split="test")
@@ -68,7 +69,8 @@ class Reader:
 
     ``open_files=False`` leaves pictures and clips unchecked, and ``follow_paths=False`` leaves their names mere text.
     ``label_words`` leaves ``not_sarcasm`` a word. ``keep_rows`` reads a model's input: every row of a
-    table is then one record, and keeps its ``row`` for the result to be joined to.
+    table is then one record, and keeps its ``row`` for the result to be joined to. ``apply_reviews=False``
+    gives a file as it is, without the decisions that are kept beside it.
     """
 
     kind: Kind | None = None
@@ -81,6 +83,7 @@ class Reader:
     label_words: bool = False
     keep_rows: bool = False
     follow_paths: bool = True
+    apply_reviews: bool = True
 
     def __post_init__(self) -> None:
         if self.kind not in (None, "dialogues", "posts"):
@@ -115,7 +118,8 @@ class Reader:
                 present.add(source.split)
                 continue
             folder, settled = path.folder or source.path.parent, partial(labels.settled, number)
-            for item in self._records(source, read_entries, folder, settled, named_by_split=len(files) > 1):
+            items = self._records(source, read_entries, folder, settled, named_by_split=len(files) > 1)
+            for item in with_review(items, source.path, findings.repairs) if self.apply_reviews else items:
                 present.add(item.split)
                 if not wanted or item.split == wanted or (isinstance(item, Broken) and item.split is None):
                     findings.note(item, source.repairs, is_public=source.layout is not None)

@@ -1,11 +1,12 @@
 """Records to JSON Lines, JSON, CSV, TSV, xlsx, Parquet or subtitles. A file is complete or absent."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from sarcasm_suite._utils.files import atomic, check_not_stored
 from sarcasm_suite.errors import unknown
+from sarcasm_suite.io.replacing import keep_review
 from sarcasm_suite.io.writers import delimited, json_files, subtitles
 from sarcasm_suite.io.writers.sheets import Sheet, sheet_of
 from sarcasm_suite.records import Record
@@ -16,6 +17,8 @@ SUFFIXES = (".jsonl", ".ndjson", ".json", *TABLE_SUFFIXES, *subtitles.SUFFIXES)
 
 def write(records: Iterable[Record], path: str | os.PathLike[str], *, relative_to: Path | None = None) -> None:
     """Write records to a file. The results for a table have that table's columns first, as they came.
+
+    If new predictions replace a reviewed file, its review is kept beside it, and applies to them.
 
     Example:
         >>> ss.write(ss.analyse(Path("chats.csv")), "results.xlsx")
@@ -31,18 +34,19 @@ def write(records: Iterable[Record], path: str | os.PathLike[str], *, relative_t
     path = Path(path)
     suffix = check_format(path)
     folder = (relative_to or path.parent).absolute()
+    marks: set[bool | None] = set()
+
+    def noting_marks() -> Iterator[Record]:
+        for record in records:
+            if record.models is not None or record.reviewed:
+                marks.add(record.reviewed)
+            yield record
+
     with atomic(path) as partial:
-        if suffix in TABLE_SUFFIXES:
-            with sheet_of(records, folder) as sheet:
-                _write_table(sheet, partial, suffix)
-            return
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            if suffix in subtitles.SUFFIXES:
-                file.writelines(subtitles.subtitle_lines(records, suffix))
-            elif suffix == ".json":
-                json_files.write_array((record.to_dict(folder) for record in records), file)
-            else:
-                json_files.write_lines((record.to_dict(folder) for record in records), file)
+        _write(noting_marks(), partial, suffix, folder)
+        are_new_predictions = None in marks and True not in marks
+        if are_new_predictions and suffix not in subtitles.SUFFIXES:
+            keep_review(path)
 
 
 def check_format(path: Path) -> str:
@@ -50,6 +54,20 @@ def check_format(path: Path) -> str:
         raise unknown("file extension", path.suffix, SUFFIXES)
     check_not_stored(path)
     return path.suffix.lower()
+
+
+def _write(records: Iterable[Record], path: Path, suffix: str, folder: Path) -> None:
+    if suffix in TABLE_SUFFIXES:
+        with sheet_of(records, folder) as sheet:
+            _write_table(sheet, path, suffix)
+        return
+    with path.open("w", encoding="utf-8", newline="") as file:
+        if suffix in subtitles.SUFFIXES:
+            file.writelines(subtitles.subtitle_lines(records, suffix))
+        elif suffix == ".json":
+            json_files.write_array((record.to_dict(folder) for record in records), file)
+        else:
+            json_files.write_lines((record.to_dict(folder) for record in records), file)
 
 
 def _write_table(sheet: Sheet, path: Path, suffix: str) -> None:

@@ -1,7 +1,8 @@
-"""Trained models at work: loading one, and running several together."""
+"""Trained models at work: loading one, and running several together.
 
-from sarcasm_suite.pipeline.explain_and_classify import ExplainAndClassify
-from sarcasm_suite.pipeline.hints import with_hints
-from sarcasm_suite.pipeline.loading import load
+The names in ``__init__.pyi`` are imported on first use, so that a server that only reviews doesn't import torch.
+"""
 
-__all__ = ["ExplainAndClassify", "load", "with_hints"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

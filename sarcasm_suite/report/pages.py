@@ -14,9 +14,6 @@ from pathlib import Path
 from sarcasm_suite._utils.files import atomic
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite._utils.paths import link_to
-from sarcasm_suite.metrics.boxes import match
-from sarcasm_suite.metrics.explanations import rouge
-from sarcasm_suite.metrics.targets import marked_words
 from sarcasm_suite.records import Dialogue, Fields, Post, Record
 from sarcasm_suite.report.cards import card, gold_of, stylesheet
 from sarcasm_suite.report.curves import chart, read_curves
@@ -107,6 +104,11 @@ def _merit(prediction: Record) -> float:
     gold, parts = gold_of(prediction), []
     if gold is None:
         return 1.0
+    # The metrics import torch, which a server that only reviews does without.
+    from sarcasm_suite.metrics.boxes import match
+    from sarcasm_suite.metrics.explanations import rouge
+    from sarcasm_suite.metrics.targets import marked_words
+
     for task, chances in (prediction.scores or {}).items():
         parts.append(chances.get(str((gold.labels or {}).get(task)), 0.0))
     if not isinstance(prediction, Post):

@@ -3,10 +3,9 @@
 import asyncio
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import quote
 
 from fastapi import FastAPI, HTTPException, Query, Request, Response
@@ -16,27 +15,27 @@ from fastapi.responses import HTMLResponse
 
 from sarcasm_suite import __version__
 from sarcasm_suite.errors import SarcasmError, called_from
-from sarcasm_suite.io import Reader, write
-from sarcasm_suite.io.reading import Located
-from sarcasm_suite.pipeline import ExplainAndClassify
-from sarcasm_suite.pipeline.turns import chosen_turns
-from sarcasm_suite.records import Broken, Fields, Findings, Record
+from sarcasm_suite.io import write
+from sarcasm_suite.records import Fields
 from sarcasm_suite.records.wording import class_name
 from sarcasm_suite.report.cards import card
 from sarcasm_suite.report.facts import facts
 from sarcasm_suite.report.pages import prediction_report
 from sarcasm_suite.serve import guards, pages
 from sarcasm_suite.serve.batching import Batcher, Busy
-from sarcasm_suite.serve.decisions import decided, undecided
-from sarcasm_suite.serve.requests import Analysis, Decision, Turns, at_most
-from sarcasm_suite.serve.tables import Changed, Table, Tables
+from sarcasm_suite.serve.requests import Analysis, Decision, Turns
+from sarcasm_suite.serve.tables import Changed, ReviewedRow, Seen, Table, Tables
+from sarcasm_suite.serve.uploads import Upload
+
+if TYPE_CHECKING:
+    from sarcasm_suite.pipeline import ExplainAndClassify
 
 _LIMITS = {name.lower(): getattr(guards, name) for name in ("BODY_BYTES", "INPUTS", "CHARACTERS", "TABLE_ROWS")}
 _TABLES_AT_ONCE = 4
 
 
 def make_app(
-    pipeline: Callable[[], ExplainAndClassify],
+    pipeline: Callable[[], "ExplainAndClassify"],
     models: Mapping[str, str],
     tables: Tables,
     admission: guards.Admission = guards.ON_LOOPBACK,
@@ -47,6 +46,7 @@ def make_app(
     for kind in (SarcasmError, RequestValidationError, Busy, OSError):
         app.add_exception_handler(kind, _refused)
     batcher = Batcher(pipeline)
+    tables.resume(batcher)
 
     def table_named(name: str) -> Table:
         if name not in tables.by_name:
@@ -93,41 +93,63 @@ def make_app(
         encoding: str | None = None,
         skip_invalid: bool = False,
     ) -> Response:
-        """Start to analyse the file that is the request's body, in any format that we read."""
+        """Start to analyse the file that is the request's body, in any format that we read.
+
+        Once this has answered, the upload is on the disk, and a server that is restarted takes it up again.
+        """
         if sum(not (each.path.exists() or each.error) for each in tables.by_name.values()) >= _TABLES_AT_ONCE:
             raise Busy
         pairs = {field.strip(): own.strip() for field, _, own in (pair.partition("=") for pair in columns.split(","))}
         pairs.pop("", None)
+        given = Upload(await request.body(), name, pairs, turns, speaker, encoding or None, skip_invalid)
         # Only a browser sends an Origin, and the guard has checked that it is our own page's.
         with called_from("page" if "origin" in request.headers else "http"):
-            reader = Reader("dialogues", pairs, skip_invalid, open_files=False, encoding=encoding or None)
-            reader = replace(reader, keep_rows=True, follow_paths=False)
-            content = await request.body()
-            records, findings = await run_in_threadpool(_read_upload, content, name, reader, turns, speaker)
+            records, findings = await run_in_threadpool(given.read)
+        table = await run_in_threadpool(tables.add, given, records, batcher)
         warnings = [f"{remark}: {number:,}." for remark, number in findings.repairs.items() if number]
         told = {"read": findings.summary(), "warnings": warnings + findings.warnings()}
-        return _json(tables.add(name, records, batcher).status() | told, 202)
+        return _json(table.status() | told, 202)
 
     @app.get("/v1/tables/{name}")
     def rows(name: str) -> Response:
-        """Each row as the page shows it."""
-        return _json({"rows": [_shown(record) for record in table_named(name).records()]})
+        """The `rows` in the file's order, with their decisions applied, and `warnings`.
+
+        A row has its `card` in HTML, its `facts`, the `classes` of each task, and a `version` to send with a decision.
+        """
+        table, warnings = table_named(name), []
+        if unused := table.count_decisions_without_row():
+            warnings.append(f"Decisions that aren't used, as their row is gone or reworded: {unused:,}.")
+        return _json({"rows": list(map(_shown, table.rows())), "warnings": warnings})
+
+    @app.get("/v1/tables/{name}/rows/{row}")
+    def one_row(name: str, row: int) -> Response:
+        """The row at this position from 0, with its `history`: the `time`, `action` and `answers` of each step.
+
+        An action is `decide`, `undo`, or `import` for a review that stood in the file. Null answers mean unreviewed.
+        """
+        found = table_named(name).row(_position(row))
+        history = [{"time": each.time, "action": each.action, "answers": each.answers} for each in found.history]
+        return _json(_shown(found) | {"history": history})
 
     @app.patch("/v1/tables/{name}/rows/{row}")
-    def decide(name: str, row: int, id: str, body: Decision) -> Response:
-        """Review the row at this position from 0, whose record has this `id`. It answers once the file is saved."""
-        if row < 0:
-            raise HTTPException(404, "Rows count from 0.")
+    def decide(
+        name: str,
+        row: int,
+        id: Annotated[str, Query(description="The `facts.id` of the row.")],
+        body: Decision,
+        version: Annotated[str | None, Query(description="The `version` of the row that the reviewer saw.")] = None,
+    ) -> Response:
+        """Review the row at this position from 0. It answers with the row, once the decision is on the disk.
 
-        def change(record: Record) -> Record:
-            return decided(record, body.labels, body.explanation, body.targets) if body.reviewed else undecided(record)
-
-        return _json(_shown(table_named(name).change(row, id, change)))
+        Nothing is saved on an error. 409 means that the row has moved or changed: get it again. 422 means that the
+        decision doesn't fit, as with an explanation for a sincere row. The table's own file is never written.
+        """
+        return _json(_shown(table_named(name).decide(Seen(_position(row), id, version), body.correction())))
 
     @app.get("/v1/tables/{name}/download")
     def download(name: str, format: Literal["csv", "xlsx", "parquet", "jsonl", "html"] = "csv") -> Response:
-        """The table with its corrections. `html` is the report."""
-        records = table_named(name).records()
+        """The table merged with its decisions. `html` is the report."""
+        records = [row.record for row in table_named(name).rows()]
         with TemporaryDirectory() as folder:
             path = Path(folder, f"{Path(name).stem}.{format}")
             if format == "html":
@@ -141,25 +163,18 @@ def make_app(
     return app
 
 
-def _read_upload(
-    content: bytes, name: str, reader: Reader, turns: Turns | None, speaker: str | None
-) -> tuple[list[Record | Broken], Findings]:
-    findings, suffix = Findings(), Path(name).suffix.lower()
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "upload" + suffix * (suffix in (".csv", ".tsv", ".json", ".jsonl")))
-        path.write_bytes(content)
-        try:
-            records = at_most(guards.TABLE_ROWS, reader.scan(Located(path, name), None, findings))
-        except SarcasmError as error:
-            raise SarcasmError(str(error).replace(str(path), name)) from None
-        reader.settle(findings, name)
-    return at_most(guards.TABLE_ROWS, chosen_turns(records, turns, speaker, findings.repairs)), findings
+def _position(row: int) -> int:
+    if row < 0:
+        raise HTTPException(404, "Rows count from 0.")
+    return row
 
 
-def _shown(record: Record) -> Fields:
+def _shown(row: ReviewedRow) -> Fields:
+    record = row.record
     scores = record.scores or {"sarcasm": {"0": 0.0, "1": 0.0}}
     classes = {task: [class_name(name, own) for name in own] for task, own in scores.items()}
-    return {"card": card(record, 240), "facts": facts(record), "classes": {} if record.error else classes}
+    shown = {"card": card(record, 240), "facts": facts(record), "classes": {} if record.error else classes}
+    return shown | {"version": row.version}
 
 
 def _json(content: object, status: int = 200) -> Response:

@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from queue import Full, Queue
+from typing import TYPE_CHECKING
 
 from sarcasm_suite._utils.notices import log_counts
 from sarcasm_suite.errors import CALLER
-from sarcasm_suite.pipeline import ExplainAndClassify
 from sarcasm_suite.records import Broken, Record
+
+if TYPE_CHECKING:
+    from sarcasm_suite.pipeline import ExplainAndClassify
 
 BATCH = 64  # records, past which no further request joins a batch
 WAITING = 32  # requests
@@ -24,7 +27,7 @@ class Busy(Exception):
 class Batcher:
     """Requests that arrive while the models are at work go through them together. None waits for company."""
 
-    def __init__(self, pipeline: Callable[[], ExplainAndClassify]) -> None:
+    def __init__(self, pipeline: Callable[[], "ExplainAndClassify"]) -> None:
         self.pipeline = pipeline
         self._jobs: Queue[_Job] = Queue(WAITING)
         threading.Thread(target=self._work, daemon=True).start()

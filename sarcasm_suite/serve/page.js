@@ -3,7 +3,7 @@ const results = new Results();
 const say = (text) => ($("#message").textContent = text);
 const address = (path = "") => `v1/tables/${encodeURIComponent($("#tables").value)}${path}`;
 let current = 0; // a position in results.matching
-let saving = Promise.resolve();
+const waiting = []; // what the reviewer has asked for and isn't done yet, in order
 const decidedRows = [];
 
 async function ask(path, method = "GET", body = undefined) {
@@ -11,7 +11,7 @@ async function ask(path, method = "GET", body = undefined) {
   const options = { method, body: json ? JSON.stringify(body) : body, headers: json ? { "Content-Type": "application/json" } : {} };
   const response = await fetch(path, options).catch(() => Promise.reject(new Error("The server doesn't answer, so nothing was saved.")));
   const answer = await response.json().catch(() => ({ detail: response.statusText }));
-  if (!response.ok) throw new Error(answer.detail);
+  if (!response.ok) throw Object.assign(new Error(answer.detail), { status: response.status });
   return answer;
 }
 
@@ -52,7 +52,8 @@ async function openTable(name) {
     if (!table.error) setTimeout(telling(() => $("#tables").value === table.name && openTable(table.name)), 400);
     return;
   }
-  const { rows } = await ask(address());
+  const { rows, warnings } = await ask(address());
+  if (warnings.length) say(warnings.join("\n"));
   const link = (format) => element("a", { href: address(`/download?format=${format}`) }, format === "html" ? "report" : format);
   $("#downloads").replaceChildren("Download", ...["csv", "xlsx", "parquet", "jsonl", "html"].map(link));
   $("#new").open = false;
@@ -83,7 +84,7 @@ function editor(row) {
       else if (input.name.startsWith("label:") && input.value) decision.labels[input.name.slice(6)] = input.value;
       else if (input.tagName === "INPUT" && input.value !== input.defaultValue) decision[input.name] = input.value;
     }
-    decide(row, decision);
+    inTurn(() => decide(row, decision));
   });
   return form;
 }
@@ -106,8 +107,8 @@ results.draw = (row) => {
   const card = row.card.cloneNode(true);
   card.classList.toggle("reviewed", !!row.facts.reviewed);
   const buttons = Object.entries(ACTIONS).filter(([key]) => offered(row, key)).map(([, [name, act]]) =>
-    element("button", { type: "button", onclick: () => (select(results.matching.indexOf(row)), act(row)) }, name));
-  if (row.facts.reviewed) buttons.push(element("button", { type: "button", onclick: () => undo(row) }, "Undo"));
+    element("button", { type: "button", onclick: () => inTurn(() => (select(results.matching.indexOf(row)), act(row))) }, name));
+  if (row.facts.reviewed) buttons.push(element("button", { type: "button", onclick: () => inTurn(() => undo(row)) }, "Undo"));
   card.append(element("form", {}, ...buttons));
   return card;
 };
@@ -129,47 +130,61 @@ function select(position) {
   card.scrollIntoView({ block: "nearest" });
 }
 
-// Decisions go to the server one at a time, in order. A card changes only once its decision is saved.
-function save(row, decision) {
-  const path = address(`/rows/${row.position}?id=${encodeURIComponent(row.facts.id)}`);
-  saving = saving.then(
-    telling(async () => {
-      const shown = await ask(path, "PATCH", decision);
-      Object.assign(row, shown, { card: parsed(shown.card) });
-      const position = results.matching.indexOf(row);
-      const card = position >= results.first && $("main").children[position - results.first];
-      if (card) card.replaceWith(results.draw(row));
-      if (card && position === current) select(position);
-      say("");
-      showProgress();
-      results.summarise();
-    }),
-  );
+// The page moves on only once a decision is saved. Keys that are pressed meanwhile wait, and are dropped if it fails.
+async function inTurn(action) {
+  if (waiting.push(action) > 1) return;
+  try {
+    for (; waiting.length; waiting.shift()) await waiting[0]();
+  } catch (error) {
+    if (error.status === 409) await telling(() => openTable($("#tables").value))();
+    waiting.length = 0;
+    say(error.message);
+  }
 }
 
-function decide(row, decision) {
+window.addEventListener("beforeunload", (event) => waiting.length && event.preventDefault());
+
+async function save(row, decision) {
+  const query = new URLSearchParams({ id: row.facts.id, version: row.version });
+  const shown = await ask(address(`/rows/${row.position}?${query}`), "PATCH", decision);
+  Object.assign(row, shown, { card: parsed(shown.card) });
+  const position = results.matching.indexOf(row);
+  const card = position >= results.first && $("main").children[position - results.first];
+  if (card) card.replaceWith(results.draw(row));
+  say("");
+  showProgress();
+  results.summarise();
+}
+
+async function decide(row, decision) {
   document.activeElement.blur();
-  save(row, decision);
+  await save(row, decision);
   decidedRows.push(row);
-  select(results.matching.indexOf(row) + 1);
+  select(Math.min(results.matching.indexOf(row) + 1, results.matching.length - 1));
 }
 
-function undo(row) {
-  save(row, { reviewed: false });
+async function undo(row) {
+  await save(row, { reviewed: false });
+  if (decidedRows.includes(row)) decidedRows.splice(decidedRows.lastIndexOf(row), 1);
   select(results.matching.indexOf(row));
+}
+
+const STEPS = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 };
+
+function press(key) {
+  const row = results.matching[current];
+  if (Object.hasOwn(STEPS, key)) return select(current + STEPS[key]);
+  if (key === "u") return decidedRows.length && undo(decidedRows.at(-1));
+  return row && offered(row, key) && ACTIONS[key][1](row);
 }
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") return document.activeElement.blur();
-  const row = results.matching[current];
   const typing = event.target.closest("input, textarea, select") || (event.key === "Enter" && event.target.closest("button, a, summary"));
-  if (!row || typing || $("#results").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
-  const step = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 }[event.key];
-  if (step) select(current + step);
-  else if (event.key === "u" && decidedRows.length) undo(decidedRows.pop());
-  else if (Object.hasOwn(ACTIONS, event.key) && offered(row, event.key)) ACTIONS[event.key][1](row);
-  else return;
+  if (!results.matching[current] || typing || $("#results").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key !== "u" && !Object.hasOwn(STEPS, event.key) && !Object.hasOwn(ACTIONS, event.key)) return;
   event.preventDefault();
+  inTurn(() => press(event.key));
 });
 
 $("#ask").addEventListener("submit", telling(async () => {

@@ -16,6 +16,7 @@ from sarcasm_suite.io import Reader, make_dialogue, records_from
 from sarcasm_suite.io.pictures import load_picture
 from sarcasm_suite.pipeline.turns import chosen_turns
 from sarcasm_suite.records import Broken, Record
+from sarcasm_suite.records.decisions import Correction
 from sarcasm_suite.serve.guards import CHARACTERS, INPUTS
 
 Text = Annotated[str, Field(max_length=CHARACTERS)]
@@ -89,7 +90,10 @@ class Decision(_Body):
     labels: dict[Name, Name | int | list[Name | int]] = {}
     explanation: Text | None = None
     targets: Text | None = Field(None, description="Words of the text, with `;` between targets.")
-    reviewed: bool = Field(True, description="False takes the decision back.")
+    reviewed: bool = Field(True, description="False takes back the row's latest decision, and no earlier one.")
+
+    def correction(self) -> Correction | None:
+        return Correction(self.labels, self.explanation, self.targets) if self.reviewed else None
 
 
 def at_most(limit: int, records: Iterable[Record | Broken]) -> list[Record | Broken]:

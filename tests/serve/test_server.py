@@ -192,7 +192,7 @@ def test_waiting_requests_are_batched_and_one_s_fault_is_its_own():
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "xlsx"])
-def test_decisions_go_into_the_reviewed_file(pipeline, suffix):
+def test_decisions_apply_to_the_reviewed_file(pipeline, suffix):
     path, row = Path(f"r.{suffix}"), f"/v1/tables/r.{suffix}/rows"
     ss.write(pipeline(["red train 1", "green train 2", None], skip_invalid=True), path)
     original, before = path.read_bytes(), ss.read(path, skip_invalid=True)
@@ -217,7 +217,7 @@ def test_decisions_go_into_the_reviewed_file(pipeline, suffix):
         before[0].explanation,
         before[0].targets,
     )
-    assert Path(f"r.before-review.{suffix}").read_bytes() == original
+    assert path.read_bytes() == original
 
 
 def test_what_stops_a_server_from_starting_is_named(cli, monkeypatch):
