@@ -4,6 +4,7 @@ import argparse
 import os
 import stat
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
@@ -17,6 +18,8 @@ from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
 from sarcasm_suite.cli._live import Arriving
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io import located, make_dialogue, make_post
+from sarcasm_suite.io.writers.workbook_limits import check_inputs
+from sarcasm_suite.pipeline.turns import chosen_turns
 from sarcasm_suite.records import Broken, Dialogue, Findings, Record
 
 if TYPE_CHECKING:
@@ -91,9 +94,20 @@ def _batches(args: argparse.Namespace, model: "Streaming") -> Iterator[Iterable[
             path = stack.enter_context(located(args.input))
         total = sum(1 for _ in source.scan(path, args.split, findings))
         source.settle(findings, args.input)
+        if args.out and Path(args.out).suffix.lower() == ".xlsx":
+            _check_fit_in_workbook(source.scan(path, args.split, Findings()), model)
         stream = source.scan(path, args.split, Findings())
         table_shows_progress = sys.stdout.isatty() and not args.out
         yield [stream if table_shows_progress else track(stream, "Predicting", total)]
+
+
+def _check_fit_in_workbook(inputs: Iterable[Record | Broken], model: "Streaming") -> None:
+    """A pipeline may give each turn a row of its own."""
+    from sarcasm_suite.pipeline import ExplainAndClassify
+
+    if isinstance(model, ExplainAndClassify):
+        inputs = chosen_turns(inputs, model.turns, model.speaker, Counter())
+    check_inputs(inputs)
 
 
 def _typed(args: argparse.Namespace, model: "Streaming") -> Record:

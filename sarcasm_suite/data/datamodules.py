@@ -1,6 +1,6 @@
 """The two LightningDataModules. They hold records; the attached model says how to turn them into batches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from sarcasm_suite._utils.files import digest, file_digest
 from sarcasm_suite._utils.notices import count, log
 from sarcasm_suite.data import mixtures, sample
 from sarcasm_suite.data.batching import Batches, LengthSampler
+from sarcasm_suite.data.first_checksums import SpellingReader, as_first_spelt
 from sarcasm_suite.data.splits import by_split, make_splits
 from sarcasm_suite.errors import SarcasmError, require_positive, some
 from sarcasm_suite.io.reading import Reader
@@ -106,7 +107,7 @@ class RecordDataModule(pl.LightningDataModule):
         """The records of every set. Those of a set that has no splits get the split ``unsplit``."""
         records: list[Record] = []
         for part in mixtures.parts(self.root or sample.folder(self.KIND)):
-            own = trusted(self.reader.read(part.path), part.path)
+            own = trusted(self.reader.read(part.path), part.path, self.reader.tasks)
             if unsplit and not any(record.split for record in own):
                 own = [replace(record, split=unsplit) for record in own]
             records += [mixtures.marked(record, part) for record in own] if self.sets else own
@@ -127,9 +128,19 @@ class RecordDataModule(pl.LightningDataModule):
             named = ("audio", "video") if isinstance(record, Dialogue) else ("image",)
             files = {name: file_digest(path) for name in named if (path := getattr(record, name))}
             said = {"turns": [turn._asdict() for turn in record.turns]} if isinstance(record, Dialogue) else {}
-            return replace(record, row=None).to_dict() | said | files
+            return as_first_spelt(replace(record, row=None).to_dict()) | said | files
 
         return {name: digest([content(record) for record in records]) for name, records in self.splits.items()}
+
+    def changed_splits(self, checksums: Mapping[str, str]) -> list[str]:
+        """Return the splits that no longer have the checksums that a run stored, under this release or under 0.1.0."""
+        now = self.checksums()
+        if not (changed := [split for split in checksums if now.get(split) != checksums[split]]):
+            return []
+        as_first_read = copy(self)
+        as_first_read.reader, as_first_read._splits = SpellingReader(**vars(self.reader)), None
+        then = as_first_read.checksums()
+        return [split for split in changed if then.get(split) != checksums[split]]
 
     def train_dataloader(self) -> DataLoader[object]:
         return self._loader("train")

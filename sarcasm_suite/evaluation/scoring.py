@@ -16,6 +16,7 @@ from sarcasm_suite.io import Reader
 from sarcasm_suite.metrics import BY_FIELD, RecordMetric, Scores, label_metric
 from sarcasm_suite.metrics.explanations import WORDNET_COMMAND
 from sarcasm_suite.records import Dialogue, Post, Record, with_explanation, with_label
+from sarcasm_suite.records.reviews import without_guesses
 
 
 def score(
@@ -51,7 +52,7 @@ def score(
         SarcasmError: A file can't be read, or the predictions don't have each gold id once.
     """
     records = Reader(open_files=False).read(gold) if isinstance(gold, str | os.PathLike) else gold
-    chosen, own_train = choose_split(records, split)
+    chosen, own_train = choose_split(without_guesses(records, "The gold data"), split)
     train = own_train if train is None else train
     if explanation == "english":
         chosen, train = (

@@ -17,6 +17,7 @@ from sarcasm_suite.explainers.explanation_cache import ExplanationCache
 from sarcasm_suite.explainers.replies import NoAnswer, looks_whole
 from sarcasm_suite.io import DialogueInput, Reader, make_dialogue
 from sarcasm_suite.records import Broken, Dialogue, Kind, Record, as_dialogue, refuse
+from sarcasm_suite.records.reviews import LLM_PREFIX
 
 PROMPT = (
     "The last line of each conversation or post is sarcastic. Say what its speaker really means, in one plain sentence "
@@ -67,6 +68,7 @@ class LLMExplainer(Streaming):
                 "An LLM needs its name and its server, as in llm:MODEL with "
                 f"{argument('llm.url', 'http://localhost:8080/v1')}."
             )
+        self.name = LLM_PREFIX + self.model
         self._opening: list[Message] = [{"role": "system", "content": self.prompt}]
         for example in self._chosen_examples():
             self._opening.append({"role": "user", "content": example.transcript})

@@ -68,7 +68,8 @@ def json_object(record: Result, folder: Path | None) -> Fields:
     if record.row is None:
         if record.error is not None:
             own = {name: own[name] for name in ("id", "error")}
-        names = columns.moved_aside(record.extra.keys(), own.keys() & record.extra.keys())
+        ours = own.keys() | ({"reviewed"} if record.is_guess else set())  # or the user's field would vouch for a guess
+        names = columns.moved_aside(record.extra.keys(), ours & record.extra.keys())
         return own | {names[name]: plain(value, folder) for name, value in record.extra.items()}
 
     cells, tasks = _users_cells(record, record.row), columns.tasks_of(record)

@@ -121,6 +121,13 @@ class Result:
         return next((chance for name, chance in chances.items() if values.yes_or_no(name) in (1, "1")), None)
 
     @property
+    def is_guess(self) -> bool:
+        """Whether a model gave the answers, and nobody has confirmed them."""
+        chances = [span.score for span in self.targets or ()] + [box.score for box in self.boxes or ()]
+        signs = (self.models, self.scores or None, self.explanation_applies, *chances)
+        return not self.reviewed and any(sign is not None for sign in signs)
+
+    @property
     def picture_source(self) -> Image | Path | None:
         return self.picture if self.picture is not None else self.image
 
@@ -144,7 +151,7 @@ class Result:
         if moved and self.reviewed:
             moved |= {"reviewed": True} | ({"before_review": self.before_review} if self.before_review else {})
         changes: Fields = dict.fromkeys((*self.ANNOTATIONS, *MARKS))
-        if moved and (self.reviewed or self.models is None):
+        if moved and not self.is_guess:
             changes["gold" if self.gold is None else "previous"] = moved
         return replace(self, **changes)
 

@@ -116,10 +116,10 @@ def _prepare(
     data.expect(model.tasks)
     access = replace(request.access, features=data.features)
     before = resumed.record()["checksums"] if resumed else {}
-    if before and before != data.checksums():  # a version 1 run may have words such as not_sarcasm as its classes
+    if before and data.changed_splits(before):  # a version 1 run may have words such as not_sarcasm as its classes
         data.keep_label_words()
     findings: JsonObject = {"checksums": data.checksums()}
-    if changed := [split for split in before if findings["checksums"].get(split) != before[split]]:
+    if changed := before and data.changed_splits(before):
         splits = " and ".join(changed)
         raise SarcasmError(f"{argument('resume')} needs the same data, but the {splits} split has changed.")
     device = str(trainer.strategy.root_device)

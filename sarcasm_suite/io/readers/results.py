@@ -92,6 +92,8 @@ def _answers(ours: Fields, tasks: Collection[str], text: str) -> Fields:
     """Return our columns as a record's fields. Where a flat cell and a nested one differ, the flat one counts."""
     kept = ("explanation", "labels", "reviewed", *columns.PLAIN_ANSWERS, *columns.NESTED_ANSWERS)
     fields = {name: cell for name, cell in ours.items() if name in kept or name.startswith("labels.")}
+    if values.truth(ours.get("reviewed")) is None:
+        raise ValueError(f"reviewed is {ours['reviewed']!r}; write true or false")
     models = ours.get("models") or {}
     fields["models"] = read_as.pairs_from_text(models) if isinstance(models, str) else models
     if isinstance(details := schema.structured(ours.get("analysis_details")), dict):

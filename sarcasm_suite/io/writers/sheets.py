@@ -24,6 +24,7 @@ class Sheet:
         table: Where the user's columns came from.
         given_names: The name that each of those had there.
         is_results: False for a data set.
+        our_names: The columns that we added.
     """
 
     def __init__(self, records: Iterable[Record], folder: Path, spool: IO[bytes]) -> None:
@@ -46,6 +47,7 @@ class Sheet:
             answers = {name: json_line(cell) if isinstance(cell, list) else cell for name, cell in row.ours.items()}
             pickle.dump({name: values.as_python(cell) for name, cell in row.theirs.items()} | answers, spool)
         self.header = list(dict.fromkeys([*theirs, *joining.in_sheet_order(ours)]))
+        self.our_names = set(ours)
         self._not_numbers.update(ours)
 
     def rows(self, with_types: bool = True) -> Iterator[list[object]]:

@@ -3,6 +3,7 @@
 import datetime
 import math
 import re
+from collections import Counter
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
@@ -13,22 +14,21 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet._write_only import WriteOnlyWorksheet
 
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite._utils.notices import log_counts
 from sarcasm_suite.io.writers.sheets import Sheet, as_text
+from sarcasm_suite.io.writers.workbook_limits import MOST_CHARACTERS, check_row, fits_in_cell
 from sarcasm_suite.records import columns
 
-_MOST_CHARACTERS, _MOST_ROWS, _MOST_DIGITS = 32_767, 1_048_575, 15  # Excel's limits
+_MOST_DIGITS = 15  # that Excel keeps of a number
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _WIDEST, _ROWS_MEASURED = 60, 200
 _FOR_MACHINES = (*columns.NESTED_ANSWERS, "analysed_turns", "analysis_details", "models", "read_as")
+_READ_BY_MODELS = {"analysed_turns"}
 _WRAPPED, _BOLD = Alignment(wrap_text=True, vertical="top"), Font(bold=True)
 
 
 def write_workbook(sheet: Sheet, path: Path) -> None:
-    if sheet.length > _MOST_ROWS:
-        raise SarcasmError(
-            f"An xlsx sheet holds {_MOST_ROWS:,} rows, and not {sheet.length:,}. Write .csv or .parquet."
-        )
+    shortened: Counter[str] = Counter()
     book = openpyxl.Workbook(write_only=True)
     page = book.create_sheet("records")
     page.freeze_panes = "A2"
@@ -37,18 +37,33 @@ def write_workbook(sheet: Sheet, path: Path) -> None:
     for number, width in enumerate(widths, 1):
         page.column_dimensions[get_column_letter(number)].width = width
     try:
-        header = [_cell(page, name, 1) for name in sheet.header]
+        header = [_cell(page, name) for name in sheet.header]
         for cell in header:
             cell.font = _BOLD
         page.append(header)
-        for number, row in enumerate(sheet.rows(), 2):
-            cells = [_cell(page, value, number) for value in row]
+        for number, row in enumerate(sheet.rows(), 1):
+            named = dict(zip(sheet.header, row, strict=True))
+            named |= {name: _shortened(name, named[name], shortened) for name in sheet.our_names - _READ_BY_MODELS}
+            check_row(number, named)
+            cells = [_cell(page, value) for value in named.values()]
             for cell, width in zip(cells, widths, strict=True):
                 if width == _WIDEST:
                     cell.alignment = _WRAPPED
             page.append(cells)
     finally:
         book.save(path)  # which also closes the sheet's temporary file
+    log_counts(shortened)
+
+
+def _shortened(name: str, answer: object, remarks: Counter[str]) -> object:
+    """Make an answer of ours fit its cell. Its length is known only after the models have run, too late to fail."""
+    if not isinstance(answer, str) or fits_in_cell(answer):
+        return answer
+    if name in _FOR_MACHINES or name == "target_words":  # a part of these couldn't be read again
+        remarks[f"Cells of {name} that are too long for xlsx, and are left empty (other formats hold them)"] += 1
+        return None
+    remarks[f"Cells of {name} that are too long for xlsx, and are cut (other formats hold them)"] += 1
+    return answer.encode("utf-16-le", "replace")[: 2 * (MOST_CHARACTERS - 1)].decode("utf-16-le", "ignore") + "…"
 
 
 def _widths(sheet: Sheet) -> list[int]:
@@ -60,12 +75,9 @@ def _widths(sheet: Sheet) -> list[int]:
     return widths
 
 
-def _cell(page: WriteOnlyWorksheet, value: object, row: int) -> Cell:
+def _cell(page: WriteOnlyWorksheet, value: object) -> Cell:
     if not _has_a_type(value):
-        text = as_text(value)
-        if len(text) > _MOST_CHARACTERS:
-            raise SarcasmError(f"Row {row} has more text than an xlsx cell holds. Write .jsonl or .csv.")
-        cell = WriteOnlyCell(page, _NOT_IN_XML.sub("\ufffd", text))
+        cell = WriteOnlyCell(page, _NOT_IN_XML.sub("\ufffd", as_text(value)))
         cell.data_type = "s"  # text, even if it opens with "="
         return cell
     if isinstance(value, float):
