@@ -205,13 +205,11 @@ def refuse_unused_by(model: str, parser: Parser, args: argparse.Namespace) -> No
         local = ["--device", "--precision", "--engine", "--batch-size", "--data.features", "--details", "--explainer"]
         parser.refuse(local, f"is for a model that runs here, and {model} runs on its server")
         return
-    if not parser.given.keys() & {*LLM_FLAGS, "--explainer", "--details"}:
+    if not parser.given.keys() & {*LLM_FLAGS, "--details"}:
         return
     stored = describe_model(model)
     if stored.role == "classifier":
         parser.refuse(["--details"], f"adds attention maps or gate openings, and {model} has none")
-    if stored.options.get("explanations", "none") == "none":
-        parser.refuse(["--explainer"], f"is for a classifier that reads explanations, and {model} reads none")
     if not is_llm(args.explainer or (stored.spec.get("explainer") or {}).get("path", "")):
         parser.refuse(LLM_FLAGS, f"goes with llm:MODEL, and {model} uses none")
 

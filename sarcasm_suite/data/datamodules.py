@@ -66,6 +66,9 @@ class RecordDataModule(pl.LightningDataModule):
             features: The folder that caches pronunciation, audio and video features. By default, the user's cache.
             batch_tokens: Make training batches of long texts smaller, so that none has much over this many tokens.
             encoding: That of text files which aren't Unicode or Windows-1252, such as cp1251.
+
+        Raises:
+            SarcasmError: A size or a share isn't above 0, or the sets and their weights can't be used.
         """
         super().__init__()
         require_positive(batch_size=batch_size, eval_batch_size=eval_batch_size, val_share=val_share)
@@ -81,7 +84,18 @@ class RecordDataModule(pl.LightningDataModule):
 
     @classmethod
     def from_records(cls, records: Sequence[Record], **options: Any) -> Self:
-        """Use records that are in memory. Each one's ``split`` says where it goes."""
+        """Use records that are in memory. Each one's ``split`` says where it goes.
+
+        Args:
+            records: The records of every split.
+            **options: The constructor's arguments, but for ``root``.
+
+        Returns:
+            A datamodule that reads no file.
+
+        Raises:
+            SarcasmError: An option can't be used, or the records can't be divided into splits.
+        """
         data = cls(**options)
         data.is_sample = False
         data.use(trusted(records, "The data"))

@@ -45,9 +45,20 @@ def for_explainer(explainer: Explainer, record: Record) -> Record:
 
 
 def with_hints(explainer: Explainer, records: Sequence[Record], skip_invalid: bool = False) -> list[Dialogue | Broken]:
-    """The records as dialogues, each with a generated ``hint``, whatever its class or its own annotations.
+    """Generate the text that a classifier reads beside each record, whatever its class or its own annotations.
 
     Hints from a stored explainer are cached by the explainer's content and the input.
+
+    Args:
+        explainer: What writes explanations, or finds targets.
+        records: Dialogues or posts.
+        skip_invalid: Give a ``Broken`` in place of a record that the explainer can't use.
+
+    Returns:
+        The records as dialogues, in order, each with its ``hint``.
+
+    Raises:
+        SarcasmError: The explainer can't use a record, and ``skip_invalid`` is false.
     """
     cache, inputs = ExplanationCache(explainer.identity), [for_explainer(explainer, record) for record in records]
     keys = list(map(cache.key, inputs))

@@ -95,6 +95,9 @@ def load(
     if is_llm(source) and _takes_an_llm(kinds, role):
         return _llm_explainer(str(source), llm, decoding)
     access, stored = Access(features, trust_code, allow_gtts, llm), describe_model(source, kinds, role)
+    if explainer and stored.options.get("explanations", "none") == "none":
+        option = argument("explainer", None)
+        raise SarcasmError(f"{option} is for a classifier that reads explanations, and {source} reads none.")
     chosen = engines.choose_engine(stored, trusted_class(stored, access), engine, device, precision, decoding)
     engines.check_memory(stored, chosen, device)
     path = stored.path.absolute()

@@ -22,6 +22,11 @@ class Turn(_Said):
     """What one speaker says, as a pair. ``speaker`` is empty where it isn't known.
 
     ``extra`` holds ``start``, ``end`` and the other fields of the turn's row. They don't count in comparisons.
+
+    Attributes:
+        speaker: Who speaks.
+        text: What they say.
+        extra: The turn's other fields.
     """
 
     extra: Mapping[str, Any] = MappingProxyType({})
@@ -54,7 +59,15 @@ class Turn(_Said):
 
 @dataclass(frozen=True)
 class Span:
-    """A target in a post's text: ``post.text[start:end]``."""
+    """A target in a post's text: ``post.text[start:end]``.
+
+    Attributes:
+        start: The offset of its first character.
+        end: The offset after its last.
+        text: Its words.
+        score: How sure a model is of it, from 0 to 1.
+        extra: Any other fields that it had in its file.
+    """
 
     start: int
     end: int
@@ -65,7 +78,13 @@ class Span:
 
 @dataclass(frozen=True)
 class Box:
-    """A target in a post's picture: left, top, right and bottom, in pixels of the picture as displayed."""
+    """A target in a post's picture.
+
+    Attributes:
+        box: Its left, top, right and bottom, in pixels of the picture as displayed.
+        score: How sure a model is of it, from 0 to 1.
+        extra: Any other fields that it had in its file.
+    """
 
     box: tuple[float, float, float, float]
     score: float | None = None

@@ -53,12 +53,16 @@ class Result:
     ``None`` means not annotated; an empty list means annotated as none.
 
     Attributes:
+        id: What names the record within its split.
+        split: The part of a data set that it is in, such as ``train``.
+        group: What it must stay with when data is split, such as its episode.
         labels: For each task its class, or a list of classes.
         scores: For each task, the probability of each class.
         explanation: What the text really means.
         targets: The words that it mocks, as offsets into ``text``.
         boxes: What it mocks in the picture.
-        image: The picture's file. ``picture`` holds one that has no file.
+        image: The picture's file.
+        picture: A picture that has no file.
         explanation_applies: Whether the sarcasm classifier agrees that there is sarcasm to explain.
         surface_sentiment: What the words say, where ``labels["sentiment"]`` is what the writer means.
         sarcastic_sentence: In a text of several sentences, the one that was judged sarcastic.

@@ -49,8 +49,10 @@ class Dialogue(_Record):
         turns: What was said, in order.
         english_explanation: An alternative to ``explanation``.
         target: Who is mocked.
-        audio: A media or array file. So is ``video``.
-        start: Where in the media the dialogue starts, in seconds. ``end`` is where it ends.
+        audio: A media or array file.
+        video: A media or array file.
+        start: Where in the media the dialogue starts, in seconds.
+        end: Where it ends.
         hint: Generated text that a classifier may read. It is never read from or written to a file, which is what
             keeps gold explanations away from classifiers.
         is_conversation: Whether it is a whole chat or episode, whose last turn matters no more than any other.
@@ -93,7 +95,11 @@ class Dialogue(_Record):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Post(_Record):
-    """A text with an optional picture. It has every field of ``Result``."""
+    """A text with an optional picture. It has every field of ``Result``.
+
+    Attributes:
+        text: The post's words.
+    """
 
     text: str = field(kw_only=False)
 
