@@ -20,6 +20,8 @@ Setup: TypeAlias = Literal["none", "train", "both", "optional"]
 
 @dataclass(frozen=True)
 class AffectOptions(MultimodalOptions):
+    """The arguments of ``ss.AffectClassifier``. ``help()`` on that class says what each means."""
+
     text_encoder: str = option("FacebookAI/roberta-base", "A transformers encoder: a name on the hub, or a folder.")
     _: KW_ONLY
     task: str = option("sarcasm", "The key of the records' labels to learn: sarcasm, humour, emotion or your own.")

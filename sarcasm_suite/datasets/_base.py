@@ -17,6 +17,8 @@ class Entry(NamedTuple):
 
     Attributes:
         where: The place in the file, for messages.
+        fields: The record's values, such as ``text`` and ``explanation``, not yet checked.
+        fault: Why they couldn't be read, if so.
         row: The table's row that the fields were taken from, if results are to be joined to it.
         is_conversation: Whether it is a whole chat or episode, each turn of which is to be analysed.
         note: Why the row gets no answer, though nothing is wrong with it.

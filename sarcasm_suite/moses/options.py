@@ -10,6 +10,8 @@ from sarcasm_suite.errors import SarcasmError, at_least, require_positive
 
 @dataclass(frozen=True)
 class MOSESOptions(MultimodalOptions):
+    """The arguments of ``ss.MOSES``. ``help()`` on that class says what each means."""
+
     backbone: str = option("facebook/bart-base", "An encoder-decoder or a decoder: a name on the hub, or a folder.")
     _: KW_ONLY
     generator: Literal["backbone", "rnn", "pgn"] = option("backbone", "rnn and pgn take only the backbone's tokenizer.")

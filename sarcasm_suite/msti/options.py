@@ -12,6 +12,8 @@ from sarcasm_suite.msti.backbones import is_transformer
 
 @dataclass(frozen=True)
 class MSTIOptions(Options):
+    """The arguments of ``ss.MSTI``. ``help()`` on that class says what each means."""
+
     text_encoder: str = option("FacebookAI/roberta-base", "A transformers encoder: a name on the hub, or a folder.")
     backbone: str = option("resnet18.a1_in1k", "A timm model with maps at strides 8, 16 and 32, or a DINOv2.")
     _: KW_ONLY

@@ -25,10 +25,15 @@ _KNOWN_IN = (__name__, "sarcasm_suite.moses", "sarcasm_suite.moses.fusion")
 
 
 class Modality(NamedTuple):
-    """A clip at the text's length."""
+    """A clip at the text's length.
 
-    values: Tensor  # [batch, token, feature]; zero for padding and for dialogues that lack it
-    present: Tensor  # [batch], bool
+    Attributes:
+        values: Its features, as [batch, token, feature]. They are zero for padding and for dialogues that lack it.
+        present: Whether each dialogue of the batch has it.
+    """
+
+    values: Tensor
+    present: Tensor
 
 
 def _quiet(in_width: int, width: int) -> nn.Linear:
