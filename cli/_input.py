@@ -5,14 +5,14 @@ import os
 import stat
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from sarcasm_suite._utils.notices import track
+from sarcasm_suite._utils.notices import count, track
 from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
 from sarcasm_suite.cli._live import Arriving
@@ -21,9 +21,11 @@ from sarcasm_suite.io import located, make_dialogue, make_post
 from sarcasm_suite.io.writers.workbook_limits import check_inputs
 from sarcasm_suite.pipeline.turns import chosen_turns
 from sarcasm_suite.records import Broken, Dialogue, Findings, Record
+from sarcasm_suite.report.about import About
 
 if TYPE_CHECKING:
     from sarcasm_suite.core import Streaming
+    from sarcasm_suite.report.pages import ReportRows
 
 
 def add_arguments(parser: Parser) -> None:
@@ -50,41 +52,51 @@ def check(args: argparse.Namespace) -> None:
     check_outputs(args.out, args.report, args.input)
 
 
-class About(NamedTuple):
-    """What a report says above its records."""
-
-    title: str
-    warnings: Sequence[str]
-    media: Path | None = None
-
-
 def run(args: argparse.Namespace, model: "Streaming", about: About, episode: Dialogue | None = None) -> None:
     """Give the input, or the episode that was read from it, to a predictor or a pipeline, and deliver its results."""
-    with nullcontext([[episode]]) if episode else _batches(args, model) as batches:
+    about.models = model.models
+    if episode:
+        about.reading = f"{count(len(episode.turns), 'turn')} of {Path(args.input).name}."
+    with nullcontext([[episode]]) if episode else _batches(args, model, about) as batches:
         for batch in batches:
-            results = model.stream(batch, args.skip_invalid)
+            results: Iterable[Record] = model.stream(batch, args.skip_invalid)
             results = track(results, "Predicting", len(episode.turns)) if episode and args.out else results
+            if getattr(args, "themes", False):
+                from sarcasm_suite.pipeline.themes import SentenceEncoder, with_themes
+
+                results = with_themes(results, SentenceEncoder(args.device))
             if args.report:
                 from sarcasm_suite.report.pages import prediction_report
 
-                with prediction_report(
-                    Path(args.report), about.title, "", model.models, about.warnings, about.media
-                ) as add:
-                    _output.emit(map(add, results), args.out)
+                with prediction_report(Path(args.report), about) as rows:
+                    kept = _reported(results, rows, getattr(args, "only_sarcastic", False))
+                    _output.emit(kept, args.out, threshold=about.threshold)
             else:
-                _output.emit(results, args.out)
+                _output.emit(results, args.out, threshold=about.threshold)
             sys.stdout.flush()
 
 
+def _reported(results: Iterable[Record], rows: "ReportRows", only_sarcastic: bool) -> Iterator[Record]:
+    """Yield the results that are wanted. The report shows those, and counts the rest in its rates."""
+    for result in results:
+        if only_sarcastic and result.sarcastic is False:
+            rows.count(result)
+        else:
+            yield rows.add(result)
+
+
 @contextmanager
-def _batches(args: argparse.Namespace, model: "Streaming") -> Iterator[Iterable[Iterable[Record | Broken]]]:
+def _batches(
+    args: argparse.Namespace, model: "Streaming", about: About
+) -> Iterator[Iterable[Iterable[Record | Broken]]]:
     """One batch: the input as a stream, after a first pass that reports every broken record. Live input has many."""
     if args.text is not None:
         yield [[replace(_typed(args, model), id="1")]]
         return
     source, findings = replace(reader(args, model.kind), tasks=model.tasks, keep_rows=True), Findings()
     with ExitStack() as stack:
-        if args.input == "-" and not (args.out or args.report or args.split) and _can_pause():
+        needs_every_row = args.out or args.report or args.split or getattr(args, "themes", False)
+        if args.input == "-" and not needs_every_row and _can_pause():
             arriving = Arriving(Path(stack.enter_context(TemporaryDirectory())) / "input", source)
             if arriving.is_live():
                 yield arriving.batches()
@@ -96,8 +108,9 @@ def _batches(args: argparse.Namespace, model: "Streaming") -> Iterator[Iterable[
         source.settle(findings, args.input)
         if args.out and Path(args.out).suffix.lower() == ".xlsx":
             _check_fit_in_workbook(source.scan(path, args.split, Findings()), model)
+        about.reading = findings.summary()
         stream = source.scan(path, args.split, Findings())
-        table_shows_progress = sys.stdout.isatty() and not args.out
+        table_shows_progress = sys.stdout.isatty() and not args.out and not getattr(args, "themes", False)
         yield [stream if table_shows_progress else track(stream, "Predicting", total)]
 
 

@@ -1,15 +1,16 @@
-"""Results on standard output: a table on a terminal, JSON Lines in a pipe, or a file."""
+"""Results on standard output: lines or a table on a terminal, JSON Lines in a pipe, or a file."""
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 from sarcasm_suite._utils.notices import log, printable
+from sarcasm_suite.cli._answer import answer_text, box_text
 from sarcasm_suite.io import json_line, write
-from sarcasm_suite.records import Post, Record
+from sarcasm_suite.records import Fields, Post, Record
 from sarcasm_suite.records.wording import explanation_of, label_text, targets_of
+from sarcasm_suite.report.answers import DEFAULT_THRESHOLD
 from sarcasm_suite.report.tables import confusion_tables, score_table
 
 _ROWS_A_TABLE = 256
@@ -41,7 +42,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], numbers:
     Console(width=None if sys.stdout.isatty() else 160).print(table)
 
 
-def show_scores(scores: dict[str, Any], title: str) -> None:
+def show_scores(scores: Fields, title: str) -> None:
     for header, rows in (score_table(scores, title), *confusion_tables(scores)):
         show_table(header, rows, numbers=True)
         print()
@@ -49,20 +50,31 @@ def show_scores(scores: dict[str, Any], title: str) -> None:
         say(f"sacreBLEU: {scores['sacrebleu_signature']}")
 
 
-def emit(records: Iterable[Record], out: str | None, as_table: bool | None = None) -> None:
+def emit(
+    records: Iterable[Record], out: str | None, as_table: bool | None = None, threshold: float = DEFAULT_THRESHOLD
+) -> None:
+    """Deliver results. ``threshold`` is the probability from which they are sarcastic."""
     if out:
         write(records, out)
         log.info(f"Wrote {out}.")
     elif sys.stdout.isatty() if as_table is None else as_table:
-        stream = iter(records)
-        while rows := [_cells(record) for record in islice(stream, _ROWS_A_TABLE)]:
-            header = [
-                name for name in dict.fromkeys(name for row in rows for name in row) if any(r.get(name) for r in rows)
-            ]
-            show_table(header, ([row.get(name, "") for name in header] for row in rows))
+        _show_results(iter(records), threshold)
     else:
         for record in records:
             print(json_line(record.to_dict()))
+
+
+def _show_results(stream: Iterator[Record], threshold: float) -> None:
+    """Show a single result as a few lines, and several as tables."""
+    records = list(islice(stream, _ROWS_A_TABLE))
+    if len(records) == 1:
+        print(answer_text(records[0], threshold))
+        return
+    while rows := list(map(_cells, records)):
+        names = dict.fromkeys(name for row in rows for name in row)
+        header = [name for name in names if any(row.get(name) for row in rows)]
+        show_table(header, ([row.get(name, "") for name in header] for row in rows))
+        records = list(islice(stream, _ROWS_A_TABLE))
 
 
 def _cells(record: Record) -> dict[str, str]:
@@ -70,12 +82,7 @@ def _cells(record: Record) -> dict[str, str]:
         return {"id": record.id, "note": record.error}
     labels = "\n".join(label_text(record))
     if isinstance(record, Post):
-        boxes = [
-            " ".join(
-                filter(None, [str([round(c) for c in box.box]), f"{box.score:.2f}" if box.score else "", box.text])
-            )
-            for box in record.boxes or ()
-        ]
+        boxes = list(map(box_text, record.boxes or ()))
         return {
             "id": record.id,
             "text": record.text,
@@ -92,4 +99,4 @@ def _cells(record: Record) -> dict[str, str]:
         shown = {"time": f"{minutes}:{seconds:02}"} | shown | {"dialogue": str(record.turns[-1])}
     elif record.row and record.row.turn:
         shown["dialogue"] = str(record.turns[-1])
-    return {"id": record.id, **shown, "note": record.analysis_note or ""}
+    return {"id": record.id, **shown, "theme": record.theme or "", "note": record.analysis_note or ""}

@@ -25,15 +25,16 @@ def main(argv: Sequence[str]) -> None:
     out = Path(parser.parse(argv).out)
     log.info(_PLAN.format(out=out))
 
+    from sarcasm_suite.report.about import About
     from sarcasm_suite.report.pages import prediction_report
     from sarcasm_suite.training import demo
 
     demo.train(out)
     (dialogues, posts), report = demo.try_out(out), out / "demo.html"
-    note = '<p class="note">From small models trained on a made-up sample.</p>'
-    with prediction_report(report, "sarcasm-suite demo", note) as add:
+    about = About("sarcasm-suite demo", caution="From small models trained on a made-up sample.")
+    with prediction_report(report, about) as rows:
         for record in (*posts, *dialogues):
-            add(record)
+            rows.add(record)
     for records in (dialogues, posts):
         print()
         _output.emit(records, None, as_table=True)

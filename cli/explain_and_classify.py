@@ -10,6 +10,7 @@ from sarcasm_suite.cli._arguments import Parser, check_outputs
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io.readers.detect import is_media
 from sarcasm_suite.records import Dialogue
+from sarcasm_suite.report.about import About
 
 
 def main(argv: Sequence[str]) -> None:
@@ -36,6 +37,8 @@ def main(argv: Sequence[str]) -> None:
     path = Path(args.input or "")
     if (args.subtitles or args.speech_model) and not is_media(path):
         raise SarcasmError(f"--subtitles and --speech-model go with a video or a recording, and {path} is none.")
+    if args.themes and args.text is not None:
+        raise SarcasmError("--themes groups the rows of a file, and doesn't go with --text.")
     check_outputs(args.out, args.report, args.subtitles)
     with listening() as warnings:
         episode = _episode(path, args) if is_media(path) else None
@@ -43,7 +46,12 @@ def main(argv: Sequence[str]) -> None:
         if hasattr(pipeline.explainer, "details"):
             pipeline.explainer.details = bool(args.report)
         title = f"Sarcasm in {Path(args.input).name}" if args.input not in (None, "-") else "Explanations and labels"
-        _input.run(args, pipeline, _input.About(title, warnings, path if episode else None), episode)
+        about = About(title, warnings=warnings, media=path if episode else None)
+        if args.threshold is not None:
+            about.threshold = args.threshold
+        if args.report:  # its rates need the sincere rows too, so they are left out only after it has counted them
+            pipeline.only_sarcastic = False
+        _input.run(args, pipeline, about, episode)
 
 
 def _episode(path: Path, args: argparse.Namespace) -> Dialogue:

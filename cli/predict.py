@@ -10,6 +10,7 @@ from sarcasm_suite._utils.notices import listening
 from sarcasm_suite.cli import _input
 from sarcasm_suite.cli._arguments import Parser, loading, refuse_unused_by
 from sarcasm_suite.errors import SarcasmError, require_positive
+from sarcasm_suite.report.about import About
 
 if TYPE_CHECKING:
     from sarcasm_suite.core import Predictor, TaskModule
@@ -34,7 +35,7 @@ def main(argv: Sequence[str]) -> None:
         opening, settings = partial(_open, args), vars(args) | {"devices": None}
         job = args.devices and Job(opening, args.device, args.devices, args.out, settings)
         with job or nullcontext(opening(args.device)) as predictor:
-            about = _input.About(f"Predictions of {args.run}", warnings)
+            about = About(f"Predictions of {args.run}", warnings=warnings)
             _input.run(args, predictor, about)
 
 

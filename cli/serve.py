@@ -11,6 +11,7 @@ from sarcasm_suite._utils.notices import log
 from sarcasm_suite.cli import _pipeline
 from sarcasm_suite.cli._arguments import Parser
 from sarcasm_suite.errors import SarcasmError, called_from
+from sarcasm_suite.report.answers import DEFAULT_THRESHOLD
 
 if TYPE_CHECKING:
     from sarcasm_suite.pipeline import ExplainAndClassify
@@ -31,7 +32,7 @@ def main(argv: Sequence[str]) -> None:
     _pipeline.add_arguments(parser)
     parser.add_loading()
     args = parser.parse(argv)
-    require("serve", "fastapi", "uvicorn")
+    require("serve", "fastapi", "fastapi_offline", "uvicorn")
     try:
         family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
         listener = socket.create_server((args.host, args.port), family=family)
@@ -57,10 +58,13 @@ def main(argv: Sequence[str]) -> None:
         tables = Tables(Path(args.tables), args.review and Path(args.review))
         if not args.review:  # which needs no model, until something new is asked
             pipeline()
+        if args.themes and tables.under_review:
+            tables.under_review.find_themes()
+        threshold = DEFAULT_THRESHOLD if args.threshold is None else args.threshold
         bound_address, port = listener.getsockname()[:2]
         admission = Admission.for_listener(args.host, bound_address)
         if admission.token:
             log.warning("Other machines can reach this server. Whoever has its token can read and change the tables.")
-        app = make_app(pipeline, models, tables, admission)
+        app = make_app(pipeline, models, tables, admission, threshold=threshold, with_themes=args.themes)
         print(admission.url(port), flush=True)
         uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)).run([listener])

@@ -25,7 +25,7 @@ def main(argv: Sequence[str]) -> None:
     refuse_unused_by(args.run, parser, args)
 
     from sarcasm_suite.evaluation.testing import evaluate
-    from sarcasm_suite.report.pages import write_test_report
+    from sarcasm_suite.report.score_report import write_test_report
 
     data = reading_flags(args) | ({"root": roots(args.root)} if args.root else {})
     tested = evaluate(

@@ -20,6 +20,14 @@ class SarcasmError(Exception):
     """A mistake in the input, options or environment. The message says what, where, and what to do."""
 
 
+class ColumnsUnclear(SarcasmError):
+    """It isn't clear which column of a table holds the text. ``header`` has the names that there are to choose from."""
+
+    def __init__(self, message: str, header: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.header = list(header)
+
+
 class MissingModality(SarcasmError):
     """A recipe requires a modality that the data doesn't have."""
 
@@ -55,10 +63,7 @@ def argument(name: str, value: str | float | list[str] | list[int] | None = True
     if caller == "command" or name not in _REQUEST_OPTIONS:
         return _as_flag(name, value)
     if caller == "page":
-        control = f"“{name.replace('_', ' ').capitalize()}”"
-        if isinstance(value, str):
-            return f"{value} in the box {control}"
-        return f"a tick at {control}" if value else f"the box {control}"
+        return _as_control(name, value)
     return f"`{name}`" if value is None else f"?{name}={'true' if value is True else value}"
 
 
@@ -80,6 +85,17 @@ def _as_flag(name: str, value: object) -> str:
     if isinstance(value, list):
         return f"{flag} '[{', '.join(map(str, value))}]'"
     return f"{flag} {str(value).lower() if isinstance(value, bool) else value}"
+
+
+def _as_control(name: str, value: object) -> str:
+    if name == "columns":
+        field = value.partition("=")[0] if isinstance(value, str) else ""
+        label = {"text": "Text", "speaker": "Speaker", "dialogue_id": "Conversation"}.get(field)
+        return f"the drop-down “{label}”" if label else "the drop-downs above the rows"
+    label = "Skip broken rows" if name == "skip_invalid" else name.replace("_", " ").capitalize()
+    if isinstance(value, str):
+        return f"{value} in the box “{label}”"
+    return f"a tick at “{label}”" if value else f"the box “{label}”"
 
 
 def _as_python_argument(name: str, value: object) -> str:

@@ -109,27 +109,30 @@ def judge(tiny, tmp_path_factory):
     return folder / "run"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    """Opens pages in one Chromium, which ends with the module since Playwright holds the thread's event loop."""
+    from playwright.sync_api import expect, sync_playwright
 
     found = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not found:
         pytest.skip("needs Chromium")
+    expect.set_options(timeout=60_000)
 
     @contextmanager
     def page(width=1100):
         """A page that can reach only this machine, and whose scripts may not fail."""
-        rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        with sync_playwright() as driver:
-            opened = driver.chromium.launch(executable_path=found, args=[rules, "--no-proxy-server", "--disable-quic"])
-            tab, errors = opened.new_page(viewport={"width": width, "height": 900}), []
+        with chromium.new_context(viewport={"width": width, "height": 900}) as context:
+            tab, errors = context.new_page(), []
             tab.on("pageerror", lambda error: errors.append(error))
             tab.set_default_timeout(60_000)
             yield tab
             assert not errors
 
-    return page
+    rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    with sync_playwright() as driver:
+        chromium = driver.chromium.launch(executable_path=found, args=[rules, "--no-proxy-server", "--disable-quic"])
+        yield page
 
 
 @pytest.fixture

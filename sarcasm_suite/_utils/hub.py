@@ -13,13 +13,14 @@ from sarcasm_suite.errors import SarcasmError, unknown
 
 HUB_SCHEME = "hf://"
 
-# What the starters are built on. These names mean these commits, unless a stored model names another.
+# What the starters and the themes are built on. These names mean these commits, unless a stored model names another.
 COMMITS = {
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
     "FacebookAI/roberta-large": "722cf37b1afa9454edce342e7895e588b6ff1d59",
     "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
     "facebook/bart-large-cnn": "37f520fa929c961707657b28798b30c003dd100b",
     "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
 
 Part: TypeAlias = Literal["config", "tokenizer", "weights"]

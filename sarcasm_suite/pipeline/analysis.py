@@ -10,6 +10,7 @@ from sarcasm_suite.io.readers.detect import is_media
 from sarcasm_suite.pipeline.building import DEFAULT, Choices, Model, build_pipeline
 from sarcasm_suite.pipeline.episodes import read_episode
 from sarcasm_suite.pipeline.explain_and_classify import Explain
+from sarcasm_suite.pipeline.themes import SentenceEncoder, with_themes
 from sarcasm_suite.pipeline.turns import Turns
 from sarcasm_suite.records import Dialogue, Records, as_dialogue
 
@@ -22,6 +23,7 @@ def analyse(
     speaker: str | None = None,
     threshold: float | None = None,
     only_sarcastic: bool = False,
+    themes: bool = False,
     skip_invalid: bool = False,
     encoding: str | None = None,
     subtitles: AnyPath | None = None,
@@ -49,6 +51,7 @@ def analyse(
         speaker: Look only at this speaker's turns.
         threshold: The probability from which a turn is sarcastic, in place of one half.
         only_sarcastic: Leave the sincere turns out.
+        themes: Group the sarcastic rows by what they mock, and give each its group's name as ``theme``.
         skip_invalid: Give a broken item a result with an ``error``, instead of raising one.
         encoding: That of a text file which isn't Unicode or Windows-1252.
         subtitles: Those of a video.
@@ -85,4 +88,5 @@ def analyse(
         raise SarcasmError("encoding goes with the Path of a file.")
     pipeline = build_pipeline(choices, {"device": device}, keep_loaded=True)
     reader = Reader(pipeline.kind, columns or {}, skip_invalid, tasks=pipeline.tasks, encoding=encoding)
-    return Records(map(as_dialogue, pipeline.stream(records_from(data, reader), skip_invalid)))
+    results = map(as_dialogue, pipeline.stream(records_from(data, reader), skip_invalid))
+    return Records(with_themes(results, SentenceEncoder(device)) if themes else results)

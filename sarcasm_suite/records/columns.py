@@ -13,7 +13,7 @@ PROBABILITY = "_probability"
 SARCASM_COLUMNS = ("labels.sarcasm", "sarcasm_probability")
 
 # Fields of a result that are a column of the same name. A new text or yes-or-no answer needs only a name here.
-PLAIN_ANSWERS = ("sarcastic_sentence", "surface_sentiment", "explanation_applies", "analysis_note")
+PLAIN_ANSWERS = ("sarcastic_sentence", "theme", "surface_sentiment", "explanation_applies", "analysis_note")
 # These hold JSON, and are written only where they say more than the flat columns do.
 NESTED_ANSWERS = ("scores", "targets", "boxes", "gold", "previous", "before_review")
 

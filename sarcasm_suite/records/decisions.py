@@ -20,12 +20,12 @@ from sarcasm_suite.records.types import Record
 class Correction(NamedTuple):
     """What a reviewer changes in a record. Whatever is left out is confirmed as it stands.
 
-    ``targets`` are words of the text, with ``;`` between targets.
+    ``targets`` are words of the text, with ``;`` between targets, or the start and end of each.
     """
 
     labels: Mapping[str, object] = {}
     explanation: str | None = None
-    targets: str | None = None
+    targets: str | Sequence[tuple[int, int]] | None = None
 
 
 def answers_of(record: Record) -> Fields:
@@ -111,8 +111,12 @@ def _label(record: Record, task: str, name: object) -> Label | list[Label]:
     return label
 
 
-def _marked(record: Record, words: str) -> list[Span]:
-    """Return the targets that were typed. Words that were marked already keep their place."""
+def _marked(record: Record, words: str | Sequence[tuple[int, int]]) -> list[Span]:
+    """Return the targets that were chosen or typed. Typed words that were marked already keep their place."""
+    if not isinstance(words, str):
+        if not all(0 <= start < end <= len(record.text) for start, end in words):
+            raise ValueError("a target lies outside the text")
+        return [Span(start, end, record.text[start:end]) for start, end in sorted(set(words))]
     marked = {span.text: replace(span, score=None) for span in record.targets or ()}
     return [marked.get(span.text, span) for span in columns.find_targets(words, record.text)]
 
@@ -127,7 +131,7 @@ def _with_answers(record: Record, answers: Fields) -> Record:
         boxes=boxes and schema.parse_boxes(boxes, Counter()),
     )
     if changed.sarcastic is False:
-        changed = replace(changed, sarcastic_sentence=None)
+        changed = replace(changed, sarcastic_sentence=None, theme=None)
     if changed.explanation_applies is not None:
         changed = replace(changed, explanation_applies=changed.sarcastic is not False)
     return changed

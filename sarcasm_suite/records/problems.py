@@ -86,6 +86,10 @@ class Findings:
             return []
         return [f"Results have columns of their own called {some(self.moved)}, so yours come back as input_<name>."]
 
+    def notices(self) -> list[str]:
+        """Return the repairs and the warnings, for a caller who doesn't see the log."""
+        return [f"{remark}: {number:,}." for remark, number in self.repairs.items() if number] + self.warnings()
+
     def settle(self, skip_invalid: bool, is_data_set: bool = False) -> None:
         """Tell what was found. Broken records are an error, unless they may be skipped.
 

@@ -19,7 +19,7 @@ IN_MEMORY = {"stored": False}
 
 # What a model or a reviewer adds beside the annotations. A new prediction starts without any of it.
 MARKS = (
-    *("explanation_applies", "surface_sentiment", "sarcastic_sentence", "attention", "gates"),
+    *("explanation_applies", "surface_sentiment", "sarcastic_sentence", "theme", "attention", "gates"),
     *("analysis_note", "error", "reviewed", "before_review", "models"),
 )
 _ALSO_IN_EXTRA = ("gold", "previous", "targets", "boxes", "attention", "gates", "explanation_applies", "reviewed")
@@ -66,6 +66,7 @@ class Result:
         explanation_applies: Whether the sarcasm classifier agrees that there is sarcasm to explain.
         surface_sentiment: What the words say, where ``labels["sentiment"]`` is what the writer means.
         sarcastic_sentence: In a text of several sentences, the one that was judged sarcastic.
+        theme: A short name that the rows which mock the same thing share, if themes were asked for.
         attention: MSTI's attention maps, if they were asked for.
         gates: The mean opening of MOSES's gates for each modality, if they were asked for.
         analysis_note: Why the record has no answer, or only part of one.
@@ -92,6 +93,7 @@ class Result:
     explanation_applies: bool | None = None
     surface_sentiment: str | None = None
     sarcastic_sentence: str | None = None
+    theme: str | None = None
     attention: Fields | None = None
     gates: dict[str, float] | None = None
     analysis_note: str | None = None

@@ -94,6 +94,8 @@ def _take_marks(rest: Fields) -> Fields:
         marks[name] = _take_if_fitting(rest, name, _object)
     for name in rest.keys() & {"analysis_note", "sarcastic_sentence", "surface_sentiment"}:
         marks[name] = _take_if_fitting(rest, name, values.text)
+    if marks.get("models") and "theme" in rest:  # where no model has answered, it is the user's own
+        marks["theme"] = _take_if_fitting(rest, "theme", values.text)
     for name in rest.keys() & {"reviewed", "explanation_applies"}:
         marks[name] = _take_if_fitting(rest, name, _truth)
     return marks

@@ -1,1 +1,1 @@
-"""Tables of scores, and self-contained HTML reports."""
+"""Tables of scores, and the templates, styles and scripts that the report, the server's page and notebooks share."""

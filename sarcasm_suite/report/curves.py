@@ -1,13 +1,22 @@
-"""Training curves from a run's CSV logs, as inline SVG."""
+"""Training curves from a run's CSV logs. ``templates/scores.html`` draws them."""
 
 import csv
 import math
 from contextlib import suppress
-from html import escape
 from pathlib import Path
+from typing import NamedTuple
 
-_WIDTH, _HEIGHT, _LEFT, _BOTTOM, _PAD = 420, 190, 52, 34, 12
 _MOST_POINTS = 400
+
+
+class Curve(NamedTuple):
+    """A logged value. ``places`` are its points, as shares of the steps and of the way from ``low`` to ``high``."""
+
+    name: str
+    places: list[tuple[float, float]]
+    low: float
+    high: float
+    steps: int
 
 
 def read_curves(run: Path) -> dict[str, dict[int, float]]:
@@ -23,25 +32,9 @@ def read_curves(run: Path) -> dict[str, dict[int, float]]:
     return {name: points for name, points in curves.items() if points}
 
 
-def chart(name: str, points: dict[int, float]) -> str:
+def lay_out(name: str, points: dict[int, float]) -> Curve:
+    """Scale a curve for drawing, with fewer points if it has very many."""
     steps, low, high = sorted(points), min(points.values()), max(points.values())
-    floor, right = _HEIGHT - _BOTTOM, _WIDTH - _PAD
-    places = [
-        (_LEFT + step / steps[-1] * (right - _LEFT), floor - (points[step] - low) / (high - low or 1) * (floor - _PAD))
-        for step in steps[:: len(steps) // _MOST_POINTS + 1]
-    ]
-    dots = "".join(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3"/>' for x, y in places) if len(places) <= 30 else ""
-    labels = [
-        (_LEFT - 6, _PAD + 4, "end", f"{high:.3g}"),
-        (_LEFT - 6, floor, "end", f"{low:.3g}"),
-        (_LEFT, floor + 16, "middle", "0"),
-        (right, floor + 16, "end", f"{steps[-1]:,} steps"),
-        ((_LEFT + right) / 2, _HEIGHT - 4, "middle", escape(name)),
-    ]
-    return (
-        f'<svg class="curve" role="img" aria-label="{escape(name)}" width="{_WIDTH}" height="{_HEIGHT}">'
-        f'<path d="M{_LEFT} {_PAD}V{floor}H{right}"/>'
-        f'<polyline points="{" ".join(f"{x:.1f},{y:.1f}" for x, y in places)}"/>{dots}'
-        + "".join(f'<text x="{x}" y="{y}" text-anchor="{anchor}">{text}</text>' for x, y, anchor, text in labels)
-        + "</svg>"
-    )
+    drawn = steps[:: len(steps) // _MOST_POINTS + 1]
+    places = [(step / steps[-1], (points[step] - low) / (high - low or 1)) for step in drawn]
+    return Curve(name, places, low, high, steps[-1])

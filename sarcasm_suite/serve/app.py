@@ -2,29 +2,28 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Callable, Mapping
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Literal
-from urllib.parse import quote
+from dataclasses import replace
+from importlib import resources
+from typing import TYPE_CHECKING, Annotated
 
-from fastapi import FastAPI, HTTPException, Query, Request, Response
+from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
+from fastapi_offline import FastAPIOffline
 
 from sarcasm_suite import __version__
-from sarcasm_suite.errors import SarcasmError, called_from
-from sarcasm_suite.io import write
+from sarcasm_suite.errors import Caller, SarcasmError, called_from
 from sarcasm_suite.records import Fields
-from sarcasm_suite.records.wording import class_name
+from sarcasm_suite.report.answers import DEFAULT_THRESHOLD
 from sarcasm_suite.report.cards import card
-from sarcasm_suite.report.facts import facts
-from sarcasm_suite.report.pages import prediction_report
 from sarcasm_suite.serve import guards, pages
 from sarcasm_suite.serve.batching import Batcher, Busy
-from sarcasm_suite.serve.requests import Analysis, Decision, Turns
-from sarcasm_suite.serve.tables import Changed, ReviewedRow, Seen, Table, Tables
+from sarcasm_suite.serve.downloads import Format, download_of
+from sarcasm_suite.serve.requests import Analysis, Decision, Selection, Turns
+from sarcasm_suite.serve.tables import Changed, Seen, Table, Tables
 from sarcasm_suite.serve.uploads import Upload
 
 if TYPE_CHECKING:
@@ -32,6 +31,26 @@ if TYPE_CHECKING:
 
 _LIMITS = {name.lower(): getattr(guards, name) for name in ("BODY_BYTES", "INPUTS", "CHARACTERS", "TABLE_ROWS")}
 _TABLES_AT_ONCE = 4
+_DESCRIPTION = 'An error is `{"detail": ...}`. `GET /health` has the limits on a request.'
+_FILE_AS_BODY = {
+    "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+}
+_BEFORE_A_FIELD = re.compile(r",(?=\s*[\w.]+\s*=)")  # any other comma is part of a column's name
+
+
+async def _upload(
+    request: Request,
+    name: Annotated[str, Query(max_length=300, description="The file's name.")] = "table",
+    columns: Annotated[str, Query(max_length=2000, description="As in `text=Body,speaker=Name`.")] = "",
+    turns: Turns | None = None,
+    speaker: str | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+) -> Upload:
+    """Return the file that is a request's body, with how it is to be read."""
+    pairs = (pair.partition("=") for pair in _BEFORE_A_FIELD.split(columns))
+    chosen = {field.strip(): column.strip() for field, _, column in pairs if field.strip()}
+    return Upload(await request.body(), name, chosen, turns, speaker, encoding or None, skip_invalid)
 
 
 def make_app(
@@ -39,9 +58,27 @@ def make_app(
     models: Mapping[str, str],
     tables: Tables,
     admission: guards.Admission = guards.ON_LOOPBACK,
+    *,
+    threshold: float = DEFAULT_THRESHOLD,
+    with_themes: bool = False,
 ) -> FastAPI:
-    """``pipeline`` is called from one thread, when it is needed, and ``models`` names what it has loaded."""
-    app = FastAPI(title="sarcasm-suite", version=__version__, docs_url=None, redoc_url=None)  # theirs load from a CDN
+    """Make the server.
+
+    Args:
+        pipeline: Is called from one thread, when it is needed.
+        models: Names what the pipeline has loaded.
+        tables: The uploads, and the file under review.
+        admission: Who may use the server.
+        threshold: The probability from which the pipeline calls a text sarcastic.
+        with_themes: Whether an upload gets themes, unless its request says.
+    """
+    app = FastAPIOffline(
+        title="sarcasm-suite",
+        version=__version__,
+        description=_DESCRIPTION,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},  # or Swagger UI may send our address to its makers
+    )
     app.add_middleware(guards.Guard, admission=admission)
     for kind in (SarcasmError, RequestValidationError, Busy, OSError):
         app.add_exception_handler(kind, _refused)
@@ -55,11 +92,14 @@ def make_app(
 
     @app.get("/", include_in_schema=False)
     def page() -> HTMLResponse:
-        return HTMLResponse(pages.front_page(), headers={"X-Frame-Options": "DENY"})
+        review = tables.under_review.path.name if tables.under_review else ""
+        return HTMLResponse(pages.front_page(_LIMITS, review, with_themes), headers={"X-Frame-Options": "DENY"})
 
-    @app.get("/docs", include_in_schema=False)
-    def docs() -> HTMLResponse:
-        return HTMLResponse(pages.api_page(app.openapi(), _LIMITS))
+    @app.get("/example-reviews.csv", include_in_schema=False)
+    def example() -> Response:
+        return Response(
+            resources.files(__package__).joinpath("example-reviews.csv").read_bytes(), media_type="text/csv"
+        )
 
     @app.get("/health")
     async def health() -> Fields:
@@ -75,23 +115,28 @@ def make_app(
         if any(result.picture and result.boxes is None and result.sarcastic is not False for result in results):
             answer["warnings"].append("No model in use looks at pictures, so only the text was read.")
         if body.cards:
-            answer["cards"] = await run_in_threadpool(lambda: list(map(card, results)))
+            answer["cards"] = await run_in_threadpool(lambda: [card(each, threshold=threshold) for each in results])
         return _json(answer)
 
     @app.get("/v1/tables")
     async def list_tables() -> list[Fields]:
         """The tables, and how far the analysis of each has come."""
-        return [table.status() for table in tables.by_name.values()]
+        return [tables.status(table) for table in tables.by_name.values()]
 
-    @app.post("/v1/tables", status_code=202)
+    @app.post("/v1/preview", openapi_extra=_FILE_AS_BODY)
+    async def preview(request: Request, given: Annotated[Upload, Depends(_upload)]) -> Response:
+        """Say how `POST /v1/tables` would read the file that is the request's body. Nothing is kept.
+
+        The answer has its `header` and first `rows`, the `columns` that would be read, and a `fault` if it can't be.
+        """
+        with called_from(_caller(request)):
+            return _json(await run_in_threadpool(pages.preview, given))
+
+    @app.post("/v1/tables", status_code=202, openapi_extra=_FILE_AS_BODY)
     async def upload(
         request: Request,
-        name: Annotated[str, Query(max_length=300, description="The file's name.")] = "table",
-        columns: Annotated[str, Query(max_length=2000, description="As in `text=Body,speaker=Name`.")] = "",
-        turns: Turns | None = None,
-        speaker: str | None = None,
-        encoding: str | None = None,
-        skip_invalid: bool = False,
+        given: Annotated[Upload, Depends(_upload)],
+        themes: Annotated[bool, Query(description="Group the sarcastic rows by what they mock.")] = with_themes,
     ) -> Response:
         """Start to analyse the file that is the request's body, in any format that we read.
 
@@ -99,27 +144,33 @@ def make_app(
         """
         if sum(not (each.path.exists() or each.error) for each in tables.by_name.values()) >= _TABLES_AT_ONCE:
             raise Busy
-        pairs = {field.strip(): own.strip() for field, _, own in (pair.partition("=") for pair in columns.split(","))}
-        pairs.pop("", None)
-        given = Upload(await request.body(), name, pairs, turns, speaker, encoding or None, skip_invalid)
-        # Only a browser sends an Origin, and the guard has checked that it is our own page's.
-        with called_from("page" if "origin" in request.headers else "http"):
+        with called_from(_caller(request)):
             records, findings = await run_in_threadpool(given.read)
-        table = await run_in_threadpool(tables.add, given, records, batcher)
-        warnings = [f"{remark}: {number:,}." for remark, number in findings.repairs.items() if number]
-        told = {"read": findings.summary(), "warnings": warnings + findings.warnings()}
-        return _json(table.status() | told, 202)
+        table = await run_in_threadpool(tables.add, replace(given, themes=themes), records, batcher)
+        return _json(tables.status(table) | {"read": findings.summary(), "warnings": findings.notices()}, 202)
 
     @app.get("/v1/tables/{name}")
     def rows(name: str) -> Response:
         """The `rows` in the file's order, with their decisions applied, and `warnings`.
 
-        A row has its `card` in HTML, its `facts`, the `classes` of each task, and a `version` to send with a decision.
+        A row has its `card` in HTML, its `facts`, what is `editable` in it, and a `version` to send with a decision.
         """
         table, warnings = table_named(name), []
         if unused := table.count_decisions_without_row():
             warnings.append(f"Decisions that aren't used, as their row is gone or reworded: {unused:,}.")
-        return _json({"rows": list(map(_shown, table.rows())), "warnings": warnings})
+        about = table.about()
+        shown = [pages.shown_row(row, about.threshold) for row in table.rows()]
+        return _json({"rows": shown, "about": pages.about_panel(about), "warnings": warnings})
+
+    @app.delete("/v1/tables/{name}", status_code=204)
+    def delete(name: str) -> None:
+        """Delete an upload, with its results and its review."""
+        tables.delete(table_named(name))
+
+    @app.post("/v1/tables/{name}/themes")
+    def find_themes(name: str) -> Fields:
+        """Group the sarcastic rows by what they mock. Rows and downloads have a `theme` until the server stops."""
+        return {"themes": table_named(name).find_themes()}
 
     @app.get("/v1/tables/{name}/rows/{row}")
     def one_row(name: str, row: int) -> Response:
@@ -127,9 +178,10 @@ def make_app(
 
         An action is `decide`, `undo`, or `import` for a review that stood in the file. Null answers mean unreviewed.
         """
-        found = table_named(name).row(_position(row))
+        table = table_named(name)
+        found = table.row(_position(row))
         history = [{"time": each.time, "action": each.action, "answers": each.answers} for each in found.history]
-        return _json(_shown(found) | {"history": history})
+        return _json({**pages.shown_row(found, table.about().threshold), "history": history})
 
     @app.patch("/v1/tables/{name}/rows/{row}")
     def decide(
@@ -144,37 +196,32 @@ def make_app(
         Nothing is saved on an error. 409 means that the row has moved or changed: get it again. 422 means that the
         decision doesn't fit, as with an explanation for a sincere row. The table's own file is never written.
         """
-        return _json(_shown(table_named(name).decide(Seen(_position(row), id, version), body.correction())))
+        table = table_named(name)
+        decided = table.decide(Seen(_position(row), id, version), body.correction())
+        return _json(pages.shown_row(decided, table.about().threshold))
 
     @app.get("/v1/tables/{name}/download")
-    def download(name: str, format: Literal["csv", "xlsx", "parquet", "jsonl", "html"] = "csv") -> Response:
+    def download(name: str, format: Format = "csv") -> Response:
         """The table merged with its decisions. `html` is the report."""
-        records = [row.record for row in table_named(name).rows()]
-        with TemporaryDirectory() as folder:
-            path = Path(folder, f"{Path(name).stem}.{format}")
-            if format == "html":
-                with prediction_report(path, f"Sarcasm in {path.stem}", models=models) as add:
-                    list(map(add, records))
-            else:
-                write(records, path, relative_to=table_named(name).path.parent)
-            headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(path.name)}"}
-            return Response(path.read_bytes(), media_type="application/octet-stream", headers=headers)
+        return download_of(table_named(name), format)
+
+    @app.post("/v1/tables/{name}/download")
+    def download_some(name: str, body: Selection, format: Format = "csv") -> Response:
+        """Some rows of the table, in the order given. A report's rates are still those of the whole table."""
+        return download_of(table_named(name), format, body.rows)
 
     return app
+
+
+def _caller(request: Request) -> Caller:
+    """Only a browser sends an Origin, and the guard has checked that it is our own page's."""
+    return "page" if "origin" in request.headers else "http"
 
 
 def _position(row: int) -> int:
     if row < 0:
         raise HTTPException(404, "Rows count from 0.")
     return row
-
-
-def _shown(row: ReviewedRow) -> Fields:
-    record = row.record
-    scores = record.scores or {"sarcasm": {"0": 0.0, "1": 0.0}}
-    classes = {task: [class_name(name, own) for name in own] for task, own in scores.items()}
-    shown = {"card": card(record, 240), "facts": facts(record), "classes": {} if record.error else classes}
-    return shown | {"version": row.version}
 
 
 def _json(content: object, status: int = 200) -> Response:

@@ -1,49 +1,135 @@
-"""The page, and the API's reference. Neither loads anything from elsewhere."""
+"""What the server's page is sent: the page itself, a table's rows, and the preview of an upload.
 
-from collections.abc import Mapping
-from html import escape
-from importlib import resources
-from typing import Any
+Its templates, styles and scripts are in ``report/``, beside those that it shares with the report.
+"""
 
-from sarcasm_suite.report.pages import asset, page_opening
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypedDict
+
+from sarcasm_suite.errors import ColumnsUnclear, SarcasmError
+from sarcasm_suite.records import Broken, Fields, Record, values
+from sarcasm_suite.records.wording import class_name
+from sarcasm_suite.report.about import About
+from sarcasm_suite.report.cards import card
+from sarcasm_suite.report.facts import Facts, facts
+from sarcasm_suite.report.rendering import template
+from sarcasm_suite.serve.tables import ReviewedRow
+from sarcasm_suite.serve.uploads import Upload
+
+_PICTURE_SIDE = 240
+_PREVIEW_ROWS, _PREVIEW_CHARACTERS = 5, 200
+_WORDS_IN_A_TEXT = 2  # on average, above which a column is suggested
+_YES_OR_NO = {"0": 0.0, "1": 0.0}
 
 
-def front_page() -> str:
-    own = {
-        kind: resources.files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+class TaskChoices(TypedDict):
+    """A task's classes, those that a row has, and whether it may have several."""
+
+    classes: list[str]
+    chosen: list[str]
+    several: bool
+
+
+class Editable(TypedDict):
+    """What the editor needs of a row. ``yes`` and ``no`` are the classes of sarcasm, if it has those two."""
+
+    text: str
+    targets: list[tuple[int, int]]
+    tasks: dict[str, TaskChoices]
+    yes: str | None
+    no: str | None
+
+
+class ShownRow(TypedDict):
+    """One row of a table. A row that no model could read has nothing ``editable``."""
+
+    card: str
+    facts: Facts
+    editable: Editable | None
+    version: str
+
+
+def front_page(limits: Mapping[str, int], review: str, themes: bool) -> str:
+    """Return the page. It opens on the table called ``review``, if any, and offers uploads ``themes`` by default."""
+    return template("server.html").render(limits=limits, review=review, themes=themes)
+
+
+def about_panel(about: About) -> str:
+    return template("about.html").render(about=about)
+
+
+def shown_row(row: ReviewedRow, threshold: float) -> ShownRow:
+    record = row.record
+    return {
+        "card": card(record, _PICTURE_SIDE, threshold),
+        "facts": facts(record, threshold),
+        "editable": _editable(record) if record.error is None else None,
+        "version": row.version,
     }
-    script = asset("results.js") + own["js"]
-    body = own["html"].replace("<!-- results -->", asset("results.html"))
-    return f"{page_opening('Sarcasm', script, own['css'], talks=True)}{body}<script>{script}</script></body></html>"
 
 
-def api_page(schema: Mapping[str, Any], limits: Mapping[str, int]) -> str:
-    html = page_opening("sarcasm-suite API", "", "td, th { text-align: left; }")
-    html += (
-        '<p>This is <a href="openapi.json">openapi.json</a>, for people. An error is <code>{"detail": ...}</code>.</p>'
-    )
-    html += _rows({name: (f"{limit:,}", "") for name, limit in limits.items()}, "limit")
-    for path, methods in schema["paths"].items():
-        for method, route in methods.items():
-            html += f"<h2>{method.upper()} {escape(path)}</h2><p>{escape(route.get('description', ''))}</p>"
-            html += _rows({each["name"]: _field(each["schema"]) for each in route.get("parameters", ())}, "parameter")
-            for content in route.get("requestBody", {}).get("content", {}).values():
-                html += f"<p>Body: {escape(_field(content['schema'])[0])}</p>"
-    for name, body in schema["components"]["schemas"].items():
-        if "ValidationError" not in name:
-            html += f"<h2>{name}</h2>" + _rows({key: _field(each) for key, each in body["properties"].items()}, "field")
-    return html
+def preview(upload: Upload) -> Fields:
+    """Say how an upload would be read, or what stops that. Either way, show its first rows if it has any."""
+    nothing: Fields = {"header": [], "rows": [], "columns": {}, "broken": [], "broken_count": 0, "fault": None}
+    try:
+        records, findings = replace(upload, skip_invalid=True).read()
+    except ColumnsUnclear as error:
+        return nothing | _columns_to_choose_from(upload, error.header) | {"fault": str(error)}
+    except SarcasmError as error:
+        return nothing | {"fault": str(error)}
+    return {
+        **nothing,
+        **_first_rows([cells for record in records[: 4 * _PREVIEW_ROWS] if (cells := _cells(record))]),
+        **({} if any(record.row for record in records) else {"header": []}),
+        "columns": dict(findings.columns),
+        "read": findings.summary(),
+        "warnings": findings.notices(),
+        "broken": [str(each)[:_PREVIEW_CHARACTERS] for each in findings.broken[:_PREVIEW_ROWS]],
+        "broken_count": len(findings.broken),
+    }
 
 
-def _field(schema: Mapping[str, Any]) -> tuple[str, str]:
-    """A schema's type and description."""
-    kind = " | ".join(_field(each)[0] for each in schema.get("anyOf", ())) or " | ".join(schema.get("enum", ()))
-    kind = kind or schema.get("$ref", "").rpartition("/")[2] or schema.get("type", "")
-    return f"list of {_field(schema['items'])[0]}" if "items" in schema else kind, schema.get("description", "")
+def _columns_to_choose_from(upload: Upload, header: Sequence[str]) -> Fields:
+    """Return the first rows of a table whose text column isn't known, and suggest the column with the most words."""
+    names = [name for name in header if name.strip()]
+    with suppress(SarcasmError, IndexError):  # any column will do as the text, to get at the cells
+        records, _ = replace(upload, columns={"text": names[0]}, skip_invalid=True).read()
+        rows = [record.row.cells for record in records[: 4 * _PREVIEW_ROWS] if record.row]
+        words = {name: sum(len(str(cells.get(name) or "").split()) for cells in rows) for name in rows[0]}
+        wordiest = max(words, key=words.__getitem__)
+        return _first_rows(rows) | {"suggested": wordiest if words[wordiest] > _WORDS_IN_A_TEXT * len(rows) else None}
+    return {"header": names}
 
 
-def _rows(rows: Mapping[str, tuple[str, str]], heading: str) -> str:
-    lines = "".join(
-        f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in (name, *own))}</tr>" for name, own in rows.items()
-    )
-    return lines and f"<table><tr><th colspan=3>{heading}</th></tr>{lines}</table>"
+def _cells(record: Record | Broken) -> Mapping[str, object]:
+    """Return a row's cells or, where the input is no table, the turn that would be judged."""
+    if record.row:
+        return record.row.cells
+    return {} if isinstance(record, Broken) else {"text": str(record.spoken()[-1])}
+
+
+def _first_rows(rows: Sequence[Mapping[str, object]]) -> Fields:
+    def as_text(cell: object) -> str:
+        return "" if values.is_blank(cell := values.as_json(cell)) else str(cell)[:_PREVIEW_CHARACTERS]
+
+    header = list(dict.fromkeys(name for cells in rows for name in cells))
+    return {"header": header, "rows": [[as_text(cells.get(name)) for name in header] for cells in rows[:_PREVIEW_ROWS]]}
+
+
+def _editable(record: Record) -> Editable:
+    scores, labels = record.scores or {"sarcasm": _YES_OR_NO}, record.labels or {}
+    tasks: dict[str, TaskChoices] = {
+        task: {
+            "classes": [class_name(name, chances) for name in chances],
+            "chosen": [class_name(name, chances) for name in values.classes(labels[task])] if task in labels else [],
+            "several": isinstance(labels.get(task), list),
+        }
+        for task, chances in sorted(scores.items(), key=lambda pair: pair[0] != "sarcasm")
+    }
+    sides = {str(values.yes_or_no(name)): name for name in scores.get("sarcasm", ())}
+    if sides.keys() != {"0", "1"}:
+        sides = {}
+    targets = [(span.start, span.end) for span in record.targets or ()]
+    return {"text": record.text, "targets": targets, "tasks": tasks, "yes": sides.get("1"), "no": sides.get("0")}

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
 
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io import Reader, make_dialogue, records_from
@@ -89,11 +89,19 @@ class Decision(_Body):
 
     labels: dict[Name, Name | int | list[Name | int]] = {}
     explanation: Text | None = None
-    targets: Text | None = Field(None, description="Words of the text, with `;` between targets.")
+    targets: Text | list[tuple[int, int]] | None = Field(
+        None, description="Words of the text, with `;` between targets; or each target's start and end, in code points."
+    )
     reviewed: bool = Field(True, description="False takes back the row's latest decision, and no earlier one.")
 
     def correction(self) -> Correction | None:
         return Correction(self.labels, self.explanation, self.targets) if self.reviewed else None
+
+
+class Selection(_Body):
+    """Some of a table's rows, in the order wanted."""
+
+    rows: list[tuple[NonNegativeInt, str]] = Field(min_length=1, description="Each row's position and its `facts.id`.")
 
 
 def at_most(limit: int, records: Iterable[Record | Broken]) -> list[Record | Broken]:

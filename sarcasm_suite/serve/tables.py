@@ -2,9 +2,11 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from filelock import FileLock
 
@@ -12,13 +14,17 @@ from sarcasm_suite._utils.files import digest, slug
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io import Reader, check_format, located, write
-from sarcasm_suite.io.review_log import LogEntry
+from sarcasm_suite.io.review_log import LogEntry, log_path
 from sarcasm_suite.io.reviews import Review
 from sarcasm_suite.io.writing import TABLE_SUFFIXES
 from sarcasm_suite.records import Broken, Findings, Record
 from sarcasm_suite.records.decisions import Correction, answers_of
+from sarcasm_suite.report.about import About
 from sarcasm_suite.serve import uploads
 from sarcasm_suite.serve.batching import Batcher
+
+if TYPE_CHECKING:
+    from sarcasm_suite.pipeline.themes import Encode
 
 _CHUNK = 32  # of a table's records go to the models at a time, so that other requests get their turn
 _STORED_SUFFIXES = (".jsonl", *TABLE_SUFFIXES)
@@ -58,6 +64,8 @@ class Table:
         self.error: str | None = None
         self._review: Review | None = None
         self._file_state: tuple[int, int, int] | None = None
+        self._about = About(path.name)
+        self._is_deleted = False
         self._lock = threading.Lock()
 
     @property
@@ -80,6 +88,32 @@ class Table:
             if position >= len(review):
                 raise Changed(f"{self.path.name} has no row {position}. Load the table again.")
             return _row(review, position)
+
+    def about(self) -> About:
+        """Return what the file tells of how its results were made."""
+        with self._lock:
+            self._current_review()
+            return self._about
+
+    def find_themes(self) -> list[str]:
+        """Group the rows that are sarcastic now, and return the names. They last until the file changes."""
+        with self._lock:
+            review = self._current_review()
+            records = [review.record(position) for position in range(len(review))]
+        themes = [record.theme for record in _with_themes(records)]
+        with self._lock:
+            if self._current_review() is not review:
+                raise Changed(f"{self.path.name} has changed meanwhile. Load the table again.")
+            themed = [replace(record, theme=theme) for record, theme in zip(_read(self.path), themes, strict=True)]
+            self._review = Review(self.path, themed)
+        return sorted(set(filter(None, themes)))
+
+    def delete(self) -> None:
+        """Remove the results, their review and the upload, and stop its analysis."""
+        with self._lock:
+            for path in (self.upload_path, self.path, log_path(self.path)):
+                path.unlink(missing_ok=True)
+            self._is_deleted = True
 
     def count_decisions_without_row(self) -> int:
         with self._lock:
@@ -109,16 +143,24 @@ class Table:
 
     def _analyse(self, batcher: Batcher, records: Sequence[Record | Broken] | None) -> None:
         try:
+            upload = uploads.Upload.load(self.upload_path)
             if records is None:
-                records, _ = uploads.Upload.load(self.upload_path).read()
+                records, _ = upload.read()
                 self.total = len(records)
             results: list[Record] = []
             for start in range(0, len(records), _CHUNK):
+                if self._is_deleted:
+                    return
                 results += batcher.submit(records[start : start + _CHUNK], patient=True).result()
                 self.done = len(results)
-            if not self.path.exists():  # another server on this folder may have finished it
-                write(results, self.path)
-            self.upload_path.unlink(missing_ok=True)
+            if upload.themes:
+                results = _with_themes(results)
+            with self._lock:
+                if self._is_deleted:  # and its name may be another upload's by now
+                    return
+                if not self.path.exists():  # another server on this folder may have finished it
+                    write(results, self.path)
+                self.upload_path.unlink(missing_ok=True)
         except Exception as error:  # there is no caller to raise it to
             self.error = f"{self.path.name} couldn't be analysed: {error}"
             log.warning(f"{self.error}\nThe next start tries again, unless you remove {self.upload_path}.")
@@ -140,7 +182,9 @@ class Table:
         stat = self.path.stat()
         file_state = (stat.st_mtime_ns, stat.st_size, stat.st_ino)
         if self._review is None or self._file_state != file_state:
-            self._review, self._file_state = Review(self.path, _read(self.path)), file_state
+            records = _read(self.path)
+            self._review, self._file_state = Review(self.path, records), file_state
+            self._about = About.of_stored(f"Sarcasm in {self.path.stem}", records)
         else:
             self._review.catch_up()
         return self._review
@@ -159,12 +203,13 @@ class Tables:
             if path.suffix in _STORED_SUFFIXES and not path.stem.endswith(".before-review")  # 0.1.0's backups
         }
         self.by_name = dict(self._uploaded)
+        self.under_review: Table | None = None
         if review:
             check_format(review)
             with located(review):
                 if review.is_dir():
                     raise SarcasmError(f"{review} is a folder. --review takes one file of results.")
-            table = Table(review.resolve())
+            self.under_review = table = Table(review.resolve())
             table.row(0)  # so that a file that can't be reviewed stops the server from starting
             self.by_name.pop(table.path.name, None)
             self.by_name = {table.path.name: table} | self.by_name
@@ -190,8 +235,32 @@ class Tables:
         table.start_analysis(batcher, records)
         return table
 
+    def status(self, table: Table) -> dict[str, object]:
+        return table.status() | {"is_upload": table is not self.under_review}
+
+    def delete(self, table: Table) -> None:
+        """Delete an upload. The file under review is the user's own, and is refused."""
+        if table is self.under_review:
+            raise SarcasmError(f"{table.path.name} is the file under review, and only uploads can be deleted here.")
+        with FileLock(self.folder / ".names.lock"):
+            table.delete()
+            self.by_name = {name: other for name, other in self.by_name.items() if other is not table}
+
     def _is_free(self, table: Table) -> bool:
         return not (table.path.name in self.by_name or table.upload_path.exists() or table.path.exists())
+
+
+def _with_themes(records: Sequence[Record]) -> list[Record]:
+    from sarcasm_suite.pipeline.themes import with_themes  # which imports torch, that reviewing does without
+
+    return with_themes(records, _sentence_encoder())
+
+
+@cache
+def _sentence_encoder() -> "Encode":
+    from sarcasm_suite.pipeline.themes import SentenceEncoder
+
+    return SentenceEncoder("cpu")  # it is small, and the models may need all of a GPU
 
 
 def _row(review: Review, position: int) -> ReviewedRow:

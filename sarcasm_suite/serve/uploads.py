@@ -30,6 +30,7 @@ class Upload:
     speaker: str | None = None
     encoding: str | None = None
     skip_invalid: bool = False
+    themes: bool = False
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -65,7 +66,8 @@ class Upload:
             try:
                 records = at_most(guards.TABLE_ROWS, reader.scan(Located(path, self.name), None, findings))
             except SarcasmError as error:
-                raise SarcasmError(str(error).replace(str(path), self.name)) from None
+                error.args = (str(error).replace(str(path), self.name),)
+                raise
             reader.settle(findings, self.name)
         chosen = chosen_turns(records, self.turns, self.speaker, findings.repairs)
         return at_most(guards.TABLE_ROWS, chosen), findings

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 FOLDER = Path(__file__).parent
 CARD = "README.md"
@@ -15,6 +15,21 @@ STARTERS = {
     "humour": "humour-en",
     "emotion": "emotion-en",
 }
+
+
+class FlagPrecision(NamedTuple):
+    """The share of a classifier's flags that were right, from 0 to 1, and a phrase that names the test text."""
+
+    precision: float
+    precision_on: str
+
+
+def flag_precision(name: str) -> FlagPrecision | None:
+    """Return the first row of a starter's scores whose score is ``Precision``, or None if there is no such row."""
+    if name not in STARTERS.values() or not (FOLDER / name / CARD).is_file():
+        return None
+    rows = (row for row in read_card(name)["scores"] if row["score"].startswith("Precision"))
+    return next((FlagPrecision(float(row["ours"]) / 100, row["test set"]) for row in rows), None)
 
 
 def read_card(name: str) -> dict[str, Any]:

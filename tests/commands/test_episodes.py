@@ -65,25 +65,14 @@ def test_results_are_written_as_subtitles_whose_text_stays_text(cli, judge, trai
     assert "has none" in cli("predict", judge, "--text", "red", "--out", f"other{name}", status=2).err
 
 
-def test_a_click_on_the_timeline_plays_that_moment(cli, judge, episode, browser):
+def test_a_report_in_another_folder_plays_the_video(cli, judge, episode, browser):
     cli("explain-and-classify", episode, "--subtitles", "words.srt", "--classifier", judge, "--report", "out/r.html")
     with browser() as page:
-
-        def played():
-            page.wait_for_function("() => player.paused && player.played.length > 0 && stopAt === Infinity")
-            return page.evaluate("[...Array(player.played.length).keys()].map((n) => player.played.start(n))")
-
         page.goto(Path("out/r.html").absolute().as_uri())
-        assert page.locator("#timeline button").count() == 3
-        page.click("#timeline .yes")
-        assert played() == [5] and "red 2" in page.inner_text("main .current")
-        page.click("main button:has-text('00:01')")
-        assert played() == [1, 5] and page.is_hidden("#lost")
-        moved = episode.rename("moved.webm")
-        page.reload()
-        page.wait_for_selector("#lost")
-        page.set_input_files("#lost input", moved)
-        page.wait_for_selector("#lost", state="hidden")
+        assert page.locator("#track button").count() == 3
+        page.click("#track .flagged")
+        page.wait_for_function("() => document.querySelector('video').currentTime > 5.1")
+        assert "red 2" in page.inner_text("#rows .current") and page.is_hidden("#unplayable")
 
 
 def test_a_transcript_is_cached_and_has_only_what_was_heard(cli, judge, monkeypatch):

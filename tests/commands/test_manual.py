@@ -15,7 +15,6 @@ from PIL import Image
 import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.datasets import DATA_SETS, DataSet
-from sarcasm_suite.starters import STARTERS
 from sarcasm_suite.training import settings
 
 PAGES = [helpers.ROOT / "README.md", helpers.ROOT / "CONTRIBUTING.md", *sorted(helpers.ROOT.glob("docs/*.md"))]
@@ -58,16 +57,13 @@ def test_the_readme_s_commands_and_examples(cli, backbones, dialogues, monkeypat
 
 
 @pytest.mark.parametrize("notebook", sorted(helpers.ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_a_notebook_runs(notebook, trained, backbones):
+def test_a_notebook_runs(notebook, as_starters, backbones):
     text = notebook.read_text(encoding="utf-8")
-    for task in ("moses", "msti", "sarcasm", "humour", "emotion") if "../runs" in text else ():
-        shutil.copytree(trained(task), f"runs/demo-{task}")
-    for task, name in STARTERS.items() if "ss.analyse" in text else ():  # a folder wins over a starter's name
-        shutil.copytree(trained(task) / "model", f"notebooks/{name}")
+    shutil.copytree(as_starters, "notebooks")  # for the notebook's own process, where a folder wins over a name
     stand_ins(Path("notebooks"), backbones)
     done = NotebookClient(nbformat.reads(text, 4), resources={"metadata": {"path": "notebooks"}}).execute()
     shown = "".join(str(output.get("data")) for cell in done.cells for output in cell.get("outputs", ()))
-    assert ('class="sarcasm"' if "../runs" in text or "ss.analyse" in text else "difference") in shown
+    assert ('class="sarcasm"' if "the starter" in text else "difference") in shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)

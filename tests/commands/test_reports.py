@@ -1,5 +1,6 @@
 import base64
 import io
+import json
 import re
 import shutil
 from pathlib import Path
@@ -9,71 +10,55 @@ from PIL import Image
 
 import helpers
 import sarcasm_suite as ss
+from page_helpers import ATTACK, assert_usable, ids, words
 
-ATTACK = "</template><script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"
+
+def rows_of(report):
+    data = re.search(r'(?s)<script id="data"[^>]*>(.*?)</script>', Path(report).read_text(encoding="utf-8"))
+    return json.loads(data[1])
 
 
-def test_a_report_pages_its_cards_and_keeps_text_as_text(cli, trained, posts, browser):
-    first = {
-        "id": ATTACK,
-        "text": ATTACK,
-        "image": str(posts.parent / "0.jpg"),
-        "targets": [[0, 3]],
-        "boxes": [[1, 1, 9, 9]],
-    }
-    helpers.write_lines(Path("in.jsonl"), [first, *({"text": f"post {n}"} for n in range(119))])
+def test_a_post_s_card_has_its_picture_its_boxes_and_its_attention(cli, trained, posts):
+    post = {"text": "a bus", "image": str(posts.parent / "0.jpg"), "targets": [[2, 5]], "boxes": [[1, 1, 9, 9]]}
+    helpers.write_lines(Path("in.jsonl"), [post])
     cli("predict", trained("msti"), "in.jsonl", "--report", "r.html", "--min-score", "0")
-    with browser() as page:
-        page.goto(Path("r.html").absolute().as_uri())
-        title, shown = page.title(), page.inner_html("nav") + page.inner_html("main")
-    assert title != "ran" and "<script" not in shown and "onerror" in shown and shown.count("<img") == 2
-    assert shown.count("<article") == 50 and "1 to 50 of 120" in shown
-    assert all(part in shown for part in ('class="box"', 'class="box golden"', "image to text", "text to image"))
+    card = rows_of("r.html")[0]["card"]
+    assert card.count("<img") == 2
+    assert all(part in card for part in ('class="box"', 'class="box golden"', "Image to text", "text to image"))
 
 
-def test_a_report_sums_up_sorts_and_filters(cli, judge, trained, browser):
-    rows = [{"text": f"{'red' if n < 3 else 'green'} yes {n}", "stars": 12 - n, ATTACK: "ab"[n > 1]} for n in range(8)]
+def test_rows_that_are_left_out_still_count_in_the_rates(cli, judge, browser):
+    rows = [{"review": f"{'red' if n < 3 else 'green'} yes {n}", "shop": "ab"[n > 1]} for n in range(8)]
     helpers.write_lines(Path("in.jsonl"), rows)
-    models = ["--classifier", judge, "--explainer", trained("moses"), "--explain", "all"]
-    cli("explain-and-classify", "in.jsonl", *models, "--report", "r.html")
+    flags = ["--columns", "text=review", "--classifier", judge, "--only-sarcastic", "--report", "r.html"]
+    assert len(helpers.read_lines(cli("explain-and-classify", "in.jsonl", *flags).out)) == 3
+    assert "green yes" not in Path("r.html").read_text(encoding="utf-8")
     with browser() as page:
-
-        def ids():
-            return "".join(page.locator("main header").all_inner_texts())
-
         page.goto(Path("r.html").absolute().as_uri())
-        page.select_option("#by", ATTACK)
-        summary = " ".join(page.inner_text("#summary").split())
-        assert "sarcasm: yes 3 38 %" in summary and "a 2 100 % b 6 17 %" in summary
-        assert str(judge) in page.inner_text("body") and "without audio: 8" in page.inner_text("#warnings")
-        page.select_option("#order", "stars ↑")
-        assert ids() == "87654321"
-        page.select_option("#label", "sarcasm: yes")
-        assert ids() == "321" and page.locator("main .name", has_text="explanation").count() == 3
-        page.select_option("#label", "Any label")
-        page.fill("#high", "49")
-        assert ids() == "87654" and "explanation" not in page.inner_text("main")
-        page.fill("#search", "YES 6")
-        assert ids() == "7" and page.title() != "ran"
+        assert "3 of 8 judged rows" in words(page, "#figures") and ids(page) == ["1", "2", "3"]
+        assert words(page, "#rates .bar") == "a 100 % 2 of 2 b 17 % 1 of 6"
+        about = words(page, ".about")
+        assert "8 posts from the column 'review'" in about and "not listed: 5 rows" in about
 
 
 def test_a_dialogue_report_has_explanations_labels_and_gates(cli, trained, dialogues):
     runs = ["--explainer", trained("moses"), "--classifier", trained("emotion")]
     cli("explain-and-classify", dialogues, *runs, "--report", "r.html")
-    page = Path("r.html").read_text()
-    assert page.count("<template>") == 24 and not re.search(r'(src|href)="(?!data:)', page)
-    assert all(part in page for part in ("gates open", "audio <meter", "fear <meter", "gold: joy", "GOLD3"))
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert len(rows_of("r.html")) == 24 and not re.search(r'(src|href)="(?!data:|#)', page)
+    assert all(part in page for part in ("Gates open", "<i>emotion", "emotion: joy", "GOLD3"))
 
 
-def test_a_test_report_has_scores_curves_the_matrix_and_the_worst_first(cli, trained):
+def test_a_test_report_has_scores_curves_the_matrix_and_the_worst_first(cli, trained, browser):
     cli("test", shutil.copytree(trained("emotion"), "run"), "--split", "val", "--report", "r.html")
-    page = Path("r.html").read_text()
-    assert all(part in page for part in ("95 % interval", "baseline: majority", "gold ↓ predicted →", "<polyline"))
+    with browser() as page:
+        page.goto(Path("r.html").absolute().as_uri())
+        assert all(part in words(page, "th") for part in ("95 % interval", "baseline: majority", "gold ↓ predicted →"))
+        assert page.locator("polyline").count()
+        assert_usable(page)
+        shown = ids(page)
     rows = {row["id"]: row for row in helpers.read_lines(Path("run/val/predictions.jsonl"))}
-    chances = [
-        rows[id]["scores"]["emotion"][rows[id]["gold"]["labels"]["emotion"]]
-        for id in re.findall("<header>(.*?)<", page)
-    ]
+    chances = [rows[id]["scores"]["emotion"][rows[id]["gold"]["labels"]["emotion"]] for id in shown]
     assert len(chances) == 5 and chances == sorted(chances)
 
 
@@ -87,8 +72,8 @@ def test_records_draw_themselves_and_convert_to_a_dataframe():
 
 @pytest.mark.parametrize(("weights", "shades"), [((0.320, 0.317), ["0.01", "0.00"]), ((0.1, 0.8), ["0.00", "0.61"])])
 def test_attention_is_shaded_only_as_far_as_it_differs(weights, shades):
-    words = [{"start": 2 * n, "end": 2 * n + 1, "weight": weight} for n, weight in enumerate(weights)]
-    attention = {"image_to_text": words, "text_to_image": [weights]}
+    shaded = [{"start": 2 * n, "end": 2 * n + 1, "weight": weight} for n, weight in enumerate(weights)]
+    attention = {"image_to_text": shaded, "text_to_image": [weights]}
     card = ss.Post("a b", picture=Image.new("RGB", (64, 32), "white"), attention=attention)._repr_html_()
     assert re.findall(r"rgba\(230,60,40,([\d.]+)\)", card) == shades
     heat = Image.open(io.BytesIO(base64.b64decode(re.findall('base64,(.*?)"', card)[1])))

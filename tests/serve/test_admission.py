@@ -93,10 +93,12 @@ def test_the_printed_address_lets_a_browser_review_and_download(browser, results
     with serving(app_for(admission, results)) as client, browser() as page:
         page.goto(admission.url(client.base_url.port))
         page.wait_for_selector("#progress:has-text('0 of 2 reviewed')")
+        page.click("#start-review")
         page.keyboard.press("n")
         page.wait_for_selector("#progress:has-text('1 of 2 reviewed')")
+        page.click("#controls .opens-download")
         with page.expect_download() as download:
-            page.click("#downloads a:text('csv')")
+            page.click("#download .primary")
         assert "Lovely 1" in Path(download.value.path()).read_text(encoding="utf-8")
 
 

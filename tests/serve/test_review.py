@@ -200,17 +200,17 @@ def test_the_page_shows_a_row_that_changed_and_stays_on_one_that_wasn_t_saved(br
     path = analyse(SHOP, "r.csv")
     with running(path) as (_, address), browser() as tab:
         tab.goto(address)
-        tab.wait_for_selector("#progress:has-text('0 of 5 reviewed')")
+        tab.wait_for_selector("#progress:has-text('0 of 4 reviewed')")
         page_for(path).decide(0, NO)
+        tab.click("#start-review")
         tab.keyboard.press("Enter")
-        tab.wait_for_selector("#message:has-text('changed elsewhere')")
-        assert "1 of 5 reviewed" in tab.inner_text("#progress")
+        tab.wait_for_selector(".current .alert:has-text('changed elsewhere')")
+        assert "1 of 4 reviewed" in tab.inner_text("#progress") and "Sincere" in tab.inner_text(".current .verdict")
         tab.keyboard.press("e")
-        tab.select_option("main [name='label:sarcasm']", "no")
-        tab.fill("main [name=explanation]", "It is late")
+        tab.fill(".editor [name=explanation]", "It is late")
         tab.keyboard.press("Enter")
-        tab.wait_for_selector("#message:has-text('Set sarcasm to yes')")
-        assert tab.input_value("main .current [name=explanation]") == "It is late"
+        tab.wait_for_selector(".current .alert:has-text('Set sarcasm to yes')")
+        assert tab.input_value(".current [name=explanation]") == "It is late"
     assert reviewed(path) == {("Great.", 1): 0}
 
 

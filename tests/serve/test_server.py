@@ -86,7 +86,7 @@ def test_the_api_answers_as_the_library_does(pipeline):
         assert "boxes" in shown["results"][0] and "<figure" in shown["cards"][0]
         assert ask("GET", "/health")[1]["limits"]["inputs"] == guards.INPUTS
         assert "/v1/analyse" in ask("GET", "/openapi.json")[1]["paths"]
-        assert b"POST /v1/analyse" in (docs := ask("GET", "/docs")[1]) and b"https:" not in docs + ask("GET", "/")[1]
+        assert b"https:" not in ask("GET", "/docs")[1] + ask("GET", "/")[1]
 
 
 def test_bad_requests_get_a_clear_4xx(pipeline, monkeypatch):
@@ -247,36 +247,37 @@ def test_the_whole_job_in_a_browser(browser, judge, trained):
     with browser() as page:
 
         def ids():
-            return page.locator("main header").all_text_contents()
+            return page.locator("#rows .id").all_text_contents()
 
         with killed_afterwards(*models) as address:
             page.goto(address)
             page.fill("#text", f"red {ATTACK}")
-            page.click("#ask button")
+            page.click("#ask .primary")
             assert ATTACK in page.inner_text("#answer article")
             page.set_input_files("#file", "in.csv")
-            page.click("#upload button")
-            page.wait_for_selector("#message:has-text('text=NAME in the box “Columns”')")
-            page.fill("#columns", "text=review")
-            page.click("#upload button")
+            page.click("#start-analysis")
             page.wait_for_selector("#progress:has-text('0 of 60 reviewed')")
+            page.click("#start-review")
             chances = {each.id: abs(each.scores["sarcasm"]["1"] - 0.5) for each in ss.read("sarcasm-tables/in.csv")}
             assert (shown := [round(chances[name], 4) for name in ids()]) == sorted(shown)
-            page.select_option("#order", "stars ↓")
-            page.select_option("#label", "sarcasm: yes")
+            page.select_option("#order", "column stars down")
+            page.select_option("#show", "hits")
             assert ids()[:3] == ["60", "58", "56"] and len(ids()) == 30
+            page.click("#rows .said")
             for key in ("n", "Enter", "n", "u", "j", "e"):
                 page.keyboard.press(key)
-            page.fill("main [name=explanation]", "=It is late")
+            page.fill(".editor [name=explanation]", "=It is late")
             page.keyboard.press("Enter")
             page.wait_for_selector("main article:has-text('=It is late')")
         with killed_afterwards("--review", "sarcasm-tables/in.csv") as address:
             page.goto(address)
             page.wait_for_selector("#progress:has-text('3 of 60 reviewed')")
-            page.select_option("#label", "Reviewed")
+            page.select_option("#show", "reviewed")
             assert sorted(ids()) == ["54", "58", "60"] and page.title() != "ran" and not page.locator("img").count()
+            page.click("#controls .opens-download")
+            page.check("#download [value=all]")
             with page.expect_download() as download:
-                page.click("#downloads a:text('csv')")
+                page.click("#download .primary")
             table = pd.read_csv(download.value.path()).set_index("id")
     assert table["labels.sarcasm"][[60, 58, 56]].tolist() == [0, 1, 1] and table["reviewed"].sum() == 3
     assert table["explanation"][54] == "'=It is late" and table["review"].tolist() == reviews

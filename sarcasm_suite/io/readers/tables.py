@@ -1,13 +1,13 @@
 """A header and rows of text cells, and finding them in CSV and TSV."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 from sarcasm_suite._utils.text_files import TextFile
-from sarcasm_suite.errors import SarcasmError, argument, some
+from sarcasm_suite.errors import ColumnsUnclear, SarcasmError, argument, some
 from sarcasm_suite.io.readers.entry import Source
 from sarcasm_suite.records import names
 
@@ -65,11 +65,12 @@ def open_delimited(source: Source, file: TextFile, says_table: bool) -> Sheet | 
     return sheet_of(lambda: file.csv_rows(separator, top, quoting=quoting, skipinitialspace=is_padded))
 
 
-def no_header(source: Source, first_row: Iterable[str]) -> SarcasmError:
+def no_header(source: Source, first_row: Sequence[str]) -> SarcasmError:
     needed = "text" if source.needs_text else "id"
-    return SarcasmError(
+    return ColumnsUnclear(
         f"{source.name} has no {needed} column. Its first row is: {some(cell[:40] for cell in first_row)}. "
-        f"Add a header row, or name the column with {argument('columns', f'{needed}=NAME')}."
+        f"Add a header row, or name the column with {argument('columns', f'{needed}=NAME')}.",
+        first_row,
     )
 
 

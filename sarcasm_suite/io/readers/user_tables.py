@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from sarcasm_suite.errors import SarcasmError, argument, some
+from sarcasm_suite.errors import ColumnsUnclear, SarcasmError, argument, some
 from sarcasm_suite.io.readers.entry import EARLY, Entry, GivenRow, Source
 from sarcasm_suite.io.readers.tables import Formula
 from sarcasm_suite.io.readers.text_column import no_text_column, refuse_names_as_transcripts
@@ -36,7 +36,10 @@ def read_rows(
     early = list(islice(rows(), EARLY))
     if not early:
         return iter(())
-    columns = choose_columns(source, [row.cells for row in early])
+    try:
+        columns = choose_columns(source, [row.cells for row in early])
+    except SarcasmError as error:
+        raise ColumnsUnclear(str(error), dict.fromkeys(name for row in early for name in row.cells)) from None
     table = replace(table, columns=columns, folder=(source.folder or source.path.parent).absolute())
     given_names = {name for row in early for name in row.cells}
     seasons = [name for name in given_names if names.squash(name) in ("season", "seasonid")]
