@@ -38,6 +38,8 @@ def main(argv: Sequence[str]) -> None:
         listener = socket.create_server((args.host, args.port), family=family)
     except (OSError, OverflowError) as error:
         raise SarcasmError(f"Can't listen on {args.host}, port {args.port} ({error}). Choose another --port.") from None
+    # asyncio sets this only on sockets of its own making. Without it, each answer's body waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     import uvicorn
 

@@ -68,7 +68,7 @@ def decide(record: Record, correction: Correction, earlier: Sequence[Fields] = (
                 "Nothing was saved, since only a sarcastic row has an explanation and targets. "
                 "Set sarcasm to yes, or leave those two empty."
             )
-        emptied = {name: [] for name in ("targets", "boxes") if getattr(changed, name) is not None}
+        emptied: Fields = {name: [] for name in ("targets", "boxes") if getattr(changed, name) is not None}
         return answers_of(changed) | {"explanation": None} | emptied
     if record.sarcastic is False:
         changed = _with_what_a_no_removed(changed, [record.before_review or {}, *earlier])
