@@ -34,7 +34,7 @@ def export(source: AnyPath, out: Path, trust_code: bool = False, form: str = "fo
 
 
 def push(source: AnyPath, address: str, public: bool = False, trust_code: bool = False) -> None:
-    """Upload a model's own files and its card, in one commit. A new repository is private unless ``public``."""
+    """Upload a model's own files and its card, in one commit. Only with ``public`` can others see it."""
     repository, branch = hub_address(address)
     stored = describe_model(source)
     folder, card = stored.path, _card(stored, address)
@@ -46,10 +46,17 @@ def push(source: AnyPath, address: str, public: bool = False, trust_code: bool =
         try:
             hub = HfApi()
             hub.create_repo(repository, private=not public, exist_ok=True)
+            if not public and hub.model_info(repository).private is False:
+                raise SarcasmError(
+                    f"{HUB_SCHEME}{repository} exists and is public, so nothing was uploaded. Pass --public, or choose "
+                    "another name."
+                )
             if branch:
                 hub.create_branch(repository, branch=branch, exist_ok=True)
             additions = [CommitOperationAdd(name, content) for name, content in files.items()]
             hub.create_commit(repository, additions, commit_message="Upload with sarcasm-suite", revision=branch)
+        except SarcasmError:
+            raise
         except Exception as error:  # the client and its transports share no base class
             raise SarcasmError(
                 f"Can't push to {HUB_SCHEME}{repository}: check the connection, and that `hf auth login` or HF_TOKEN "

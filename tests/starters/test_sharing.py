@@ -24,12 +24,12 @@ print([main(command) for command in json.loads(sys.argv[1])], file=sys.stderr)
 
 
 class Hub(BaseHTTPRequestHandler):
-    """As much of the hub as one repository, me/judge, needs."""
+    """As much of the hub as the repository me/judge needs. There is also a public one, me/open."""
 
     def do_POST(self):
         body, state = self.rfile.read(int(self.headers["Content-Length"])), self.server.state
-        if self.path.endswith("/repos/create") and json.loads(body)["name"] == "judge":
-            state["created"] = json.loads(body)
+        if self.path.endswith("/repos/create") and json.loads(body)["name"] in ("judge", "open"):
+            state.setdefault("created", json.loads(body))
             self.answer({"url": f"http://{self.headers['Host']}/me/judge"})
         elif "/preupload/" in self.path:
             files = json.loads(body)["files"]
@@ -47,6 +47,8 @@ class Hub(BaseHTTPRequestHandler):
             self.answer(files[name[1]])
         elif path.startswith("/api/models/me/judge/tree"):
             self.answer([{"type": "file", "path": k, "size": len(v), "oid": oid(v)} for k, v in files.items()])
+        elif path == "/api/models/me/open":
+            self.answer({"id": "me/open", "private": False})
         elif path.startswith("/api/models/me/judge"):
             self.answer({"id": "me/judge", "sha": COMMIT, "siblings": [{"rfilename": name} for name in files]})
         else:
@@ -86,12 +88,14 @@ def test_a_pushed_model_comes_back_and_predicts_the_same(hub, judge, cli):
     commands = [
         ["push", str(judge), "hf://me/judge"],
         ["push", str(judge), "hf://me/forbidden"],
+        ["push", str(judge), "hf://me/open"],
         ["predict", "hf://me/absent", "--text", "red 1"],
         ["predict", "hf://me/judge@main", "--text", "red 1"],
     ]
     command = [sys.executable, "-c", SCRIPT, json.dumps(commands)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert done.stderr.endswith("[0, 2, 2, 0]\n"), done.stderr
+    assert done.stderr.endswith("[0, 2, 2, 2, 0]\n"), done.stderr
+    assert "hf://me/open exists and is public" in done.stderr
     assert "write access" in done.stderr and "Can't load 'hf://me/absent'" in done.stderr
     assert done.stdout.endswith(cli("predict", judge, "--text", "red 1").out) and "hf_made_up" not in done.stderr
     assert set(hub.state["files"]) == {"model.json", "model.safetensors", "tokenizer.json", "README.md"}
