@@ -97,7 +97,8 @@ def test_a_pushed_model_comes_back_and_predicts_the_same(hub, judge, cli):
     assert done.stderr.endswith("[0, 2, 2, 2, 0]\n"), done.stderr
     assert "hf://me/open exists and is public" in done.stderr
     assert "write access" in done.stderr and "Can't load 'hf://me/absent'" in done.stderr
-    assert done.stdout.endswith(cli("predict", judge, "--text", "red 1").out) and "hf_made_up" not in done.stderr
+    expected = cli("predict", judge, "--text", "red 1").out.replace(str(judge), "hf://me/judge@main")
+    assert done.stdout.endswith(expected) and "hf_made_up" not in done.stderr
     assert set(hub.state["files"]) == {"model.json", "model.safetensors", "tokenizer.json", "README.md"}
     assert hub.state["created"].get("private") or hub.state["created"].get("visibility") == "private"
     card = hub.state["files"]["README.md"].decode()
