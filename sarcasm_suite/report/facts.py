@@ -97,8 +97,8 @@ def user_columns(record: Record) -> dict[str, str]:
         shown_anyway = {"dialogue_id", "text", *ADDED_BY_READERS}
     else:
         cells = dict(record.row.cells)
-        fields = ("id", "text", "turns", "context", "speaker", "dialogue_id")
-        fields += ("start", "end") if getattr(record, "start", None) is not None else ()
+        fields = ["id", "text", "turns", "context", "speaker", "dialogue_id"]
+        fields += ["start", "end"] if getattr(record, "start", None) is not None else []
         shown_anyway = {record.row.table.columns.get(field, "") for field in fields}
     texts = {name: _as_text(cell) for name, cell in cells.items() if name not in shown_anyway}
     return {name: text for name, text in texts.items() if text and (name, text) != ("id", record.id)}

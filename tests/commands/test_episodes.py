@@ -70,7 +70,7 @@ def test_a_report_in_another_folder_plays_the_video(cli, judge, episode, browser
     with browser() as page:
         page.goto(Path("out/r.html").absolute().as_uri())
         assert page.locator("#track button").count() == 3
-        page.click("#track .flagged")
+        page.click("#track .flagged[title*='red 2']")
         page.wait_for_function("() => document.querySelector('video').currentTime > 5.1")
         assert "red 2" in page.inner_text("#rows .current") and page.is_hidden("#unplayable")
 
