@@ -22,7 +22,7 @@ from sarcasm_suite.errors import SarcasmError, argument, some
 from sarcasm_suite.metrics import BY_FIELD, RecordMetric, Scores
 from sarcasm_suite.nn import bases
 from sarcasm_suite.nn import pretrained as transformer
-from sarcasm_suite.records import Record, Records, text_key
+from sarcasm_suite.records import Record, Records, entities, text_key
 
 # A subclass may name these, for type checkers: its kind of record, its batch, and its output for one record.
 RecordT = TypeVar("RecordT", bound=Record, default=Any)
@@ -177,7 +177,8 @@ class TaskModule(DescribedModule[OptionsT, SpecT], ABC, Generic[OptionsT, SpecT,
         """Return the records that this model uses from a split."""
         self._attach(data)
         if split not in self.selected:
-            self.selected[split] = self.check_split(self.gold(data.split(split), split), split)
+            gold = [entities.for_training(record) for record in self.gold(data.split(split), split)]
+            self.selected[split] = self.check_split(gold, split)
         return self.selected[split]
 
     def _attach(self, data: RecordDataModule) -> None:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from sarcasm_suite._utils.notices import log_counts
 from sarcasm_suite.io import Reader, records_from
-from sarcasm_suite.records import Broken, Kind, Record, Records
+from sarcasm_suite.records import Broken, Kind, Record, Records, entities
 
 T = TypeVar("T")
 
@@ -101,10 +101,21 @@ class Streaming(ABC):
     ) -> list[Record]:
         """Return a result for each input, joined to its row. The models see only the sound ones."""
         sound = [item for item in window if not isinstance(item, Broken)]
-        predictions = iter(self.predict_window(sound, skip_invalid, remarks) if sound else ())
+        predictions = iter(self._predict_decoded(sound, skip_invalid, remarks) if sound else ())
         results, models = [], self.models
         for item in window:
             answer = item if isinstance(item, Broken) else next(predictions)
             result = answer.as_result(self.kind) if isinstance(answer, Broken) else answer
             results.append(replace(result, row=item.row, models=models))
         return results
+
+    def _predict_decoded(
+        self, records: Sequence[Record], skip_invalid: bool, remarks: Counter[str]
+    ) -> list[Record | Broken]:
+        """Let the models read ``&amp;`` as ``&``, and return predictions that have the words as they were written."""
+        decoded = [entities.for_models(record) for record in records]
+        predictions = self.predict_window(decoded, skip_invalid, remarks)
+        return [
+            prediction if read is record or isinstance(prediction, Broken) else entities.as_written(prediction, record)
+            for record, read, prediction in zip(records, decoded, predictions, strict=True)
+        ]

@@ -9,6 +9,7 @@ from sarcasm_suite.affect import AffectClassifier, Classifier
 from sarcasm_suite.core import Explainer, Predictor, windows
 from sarcasm_suite.explainers.explanation_cache import ExplanationCache
 from sarcasm_suite.records import Broken, Dialogue, Post, Record, as_dialogue, as_post
+from sarcasm_suite.records.entities import for_models
 from sarcasm_suite.storage.sources import fingerprint
 
 
@@ -60,7 +61,8 @@ def with_hints(explainer: Explainer, records: Sequence[Record], skip_invalid: bo
     Raises:
         SarcasmError: The explainer can't use a record, and ``skip_invalid`` is false.
     """
-    cache, inputs = ExplanationCache(explainer.identity), [for_explainer(explainer, record) for record in records]
+    cache = ExplanationCache(explainer.identity)
+    inputs = [for_explainer(explainer, for_models(record)) for record in records]
     keys = list(map(cache.key, inputs))
     hints: dict[str, str | Broken] = {key: text for key in keys if (text := cache.get(key)) is not None}
     missing = {key: each for key, each in zip(keys, inputs, strict=True) if key not in hints}
