@@ -14,6 +14,7 @@ from sarcasm_suite._utils.text_files import TextFile
 from sarcasm_suite.errors import SarcasmError, unknown
 from sarcasm_suite.io import Reader, check_format
 from sarcasm_suite.records import Kind
+from sarcasm_suite.records.names import parse_mapping
 
 if TYPE_CHECKING:
     from sarcasm_suite.core import Access
@@ -161,10 +162,7 @@ def roots(given: Sequence[str]) -> str | list[str] | dict[str, float]:
 
 
 def column_names(args: argparse.Namespace) -> dict[str, str]:
-    pairs = [pair.partition("=") for given in args.columns or () for pair in given.split(",")]
-    if not all(field.strip() and name.strip() for field, _, name in pairs):
-        raise SarcasmError("--columns takes FIELD=NAME, as in --columns text=Body.")
-    return {field.strip(): name.strip() for field, _, name in pairs}
+    return {field: name for given in args.columns or () for field, name in parse_mapping(given).items()}
 
 
 def reader(args: argparse.Namespace, kind: Kind | None = None, open_files: bool = True) -> Reader:

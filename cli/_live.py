@@ -5,8 +5,10 @@ import os
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from queue import Empty, Queue
 
@@ -15,9 +17,10 @@ from sarcasm_suite._utils.notices import log
 from sarcasm_suite._utils.text_files import parse_json
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io import Reader
+from sarcasm_suite.io.readers.entry import CONTEXT_TURNS
 from sarcasm_suite.io.readers.items import Item
 from sarcasm_suite.io.reading import Located
-from sarcasm_suite.records import Broken, Findings, Record, names
+from sarcasm_suite.records import Broken, Dialogue, Findings, Record, Turn, names
 from sarcasm_suite.records.turns import split_speaker
 
 NAME = "standard input"
@@ -31,6 +34,7 @@ class Arriving:
     def __init__(self, spool: Path, reader: Reader) -> None:
         self.spool, self.reader = Located(spool, NAME, Path.cwd()), reader
         self._chunks: Queue[bytes] = Queue(16)
+        self._said: deque[Turn] = deque(maxlen=CONTEXT_TURNS + 1)
         threading.Thread(target=self._pump, daemon=True).start()
 
     def _pump(self) -> None:
@@ -70,8 +74,15 @@ class Arriving:
             findings.nouns.clear()  # or every line would be summed up
             findings.moved.clear()
             findings.settle(self.reader.skip_invalid)
-            yield records
+            yield list(map(self._with_context, records))
             chunk = chunk and self._chunks.get()
+
+    def _with_context(self, record: Record | Broken) -> Record | Broken:
+        """Give a line that is a turn the turns before it, as it would have them in a file."""
+        if not (isinstance(record, Dialogue) and record.row and record.row.turn) or record.row.table.is_results:
+            return record
+        self._said.append(record.turns[-1])
+        return replace(record, turns=list(self._said))
 
     def _value(self, line: bytes) -> object:
         try:

@@ -1,5 +1,6 @@
 """Text in whatever encoding it was saved, as lines, CSV rows or JSON values."""
 
+import codecs
 import csv
 import json
 import re
@@ -32,10 +33,11 @@ def detect_encoding(path: Path, name: str) -> str:
         file.seek(0)
         telling = [line for line in file if not line.isascii() or b"\0" in line]  # ASCII would outweigh these
     sample = b"".join(telling)
-    candidates = _WIDE if b"\0" in sample else ["cp1252"]  # other code pages look too alike to guess among
+    is_wide = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or _has_many_nuls(sample)
+    candidates = _WIDE if is_wide else ["cp1252"]  # other code pages look too alike to guess among
     found = charset_normalizer.from_bytes(sample, threshold=0.5, cp_isolation=candidates).best()
     remedy = f"Save it as UTF-8, or name its encoding, as in {argument('encoding', 'cp1251')}."
-    if candidates != _WIDE and any(_is_utf_8(line, 1) for line in telling):
+    if candidates != _WIDE and any(_is_utf_8(line, 1) and not line.isascii() for line in telling):
         raise SarcasmError(f"{name}, line {first_other}: this line isn't UTF-8, though others are. {remedy}")
     if found is None:
         raise SarcasmError(f"{name} is not a text file in Unicode or Windows-1252, a workbook or Parquet. {remedy}")
@@ -44,7 +46,12 @@ def detect_encoding(path: Path, name: str) -> str:
 
 def _is_utf_8(line: bytes, number: int) -> bool:
     """UTF-16 without a mark may be valid UTF-8 too, and gives itself away by the NULs in its first line."""
-    return line.decode(errors="ignore").encode() == line and not (number == 1 and b"\0" in line)
+    return line.decode(errors="ignore").encode() == line and not (number == 1 and _has_many_nuls(line))
+
+
+def _has_many_nuls(content: bytes) -> bool:
+    """UTF-16 has a NUL in each line end and each Latin letter. A stray one is no sign of it."""
+    return content.count(b"\0") >= max(2, content.count(b"\n"))
 
 
 class TextFile:

@@ -15,6 +15,7 @@ from sarcasm_suite.io.media_checks import check_files
 from sarcasm_suite.io.readers import results, user_tables
 from sarcasm_suite.io.readers.entry import EARLY, Entry, GivenRow, Source
 from sarcasm_suite.io.readers.items import Item, is_record, renamed
+from sarcasm_suite.io.readers.stored_values import class_names
 from sarcasm_suite.io.reading import Reader, located
 from sarcasm_suite.records import Broken, Dialogue, Findings, Post, Record, names, refuse, values
 from sarcasm_suite.records.rows import Table
@@ -25,8 +26,16 @@ if TYPE_CHECKING:
 _ACCEPTED = "text, a dict, a record, a list or generator of those, a DataFrame, a Hugging Face Dataset or a Path"
 
 
-class _Dataset(Protocol):
+class _Rows(Protocol):
     def __iter__(self) -> Iterator[dict[str, object]]: ...
+
+
+class _Features(Protocol):
+    def to_dict(self) -> dict[str, object]: ...
+
+
+class _Dataset(_Rows, Protocol):
+    features: _Features | None
 
 
 def records_from(given: object, reader: Reader) -> Iterator[Record | Broken]:
@@ -106,7 +115,8 @@ def _dataset(dataset: _Dataset, reader: Reader) -> Iterator[Record | Broken]:
         def __iter__(self) -> Iterator[dict[str, object]]:
             return ({name: cell for name, cell in row.items() if not isinstance(cell, Image)} for row in dataset)
 
-    records = _table(Rows(), Table(), reader)
+    classes = class_names(dataset.features.to_dict()) if dataset.features else {}
+    records = _table(Rows(), Table(class_names=classes), reader)
     if reader.kind != "posts":
         return records
     pictures = (next((cell for cell in row.values() if isinstance(cell, Image)), None) for row in dataset)
@@ -116,7 +126,7 @@ def _dataset(dataset: _Dataset, reader: Reader) -> Iterator[Record | Broken]:
     )
 
 
-def _table(rows: _Dataset, table: Table, reader: Reader) -> Iterator[Record | Broken]:
+def _table(rows: _Rows, table: Table, reader: Reader) -> Iterator[Record | Broken]:
     """Go through the rows once to report every broken one, and then stream them."""
 
     def items() -> Iterator[Item]:

@@ -125,7 +125,7 @@ class Reader:
                     findings.note(item, source.repairs, is_public=source.layout is not None)
                     yield item
                 source.repairs.clear()
-            findings.repairs.update(source.repairs if not wanted else {})
+            findings.repairs.update(+source.repairs if not wanted else {})
             findings.columns = findings.columns or source.column_names
         if wanted and present and wanted not in present:
             others = some(sorted(filter(None, present))) or "no splits; `sarcasm data split` makes them"

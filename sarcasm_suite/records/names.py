@@ -1,5 +1,6 @@
 """Column and field names as people write them, to the names of our record fields."""
 
+import difflib
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -36,6 +37,7 @@ _SYNONYMS = {
 }
 _FIELDS = {word: field for field, words in _SYNONYMS.items() for word in words.split()}
 _NESTED = re.compile(r"labels?\s*[._: ]\s*(.+)", re.IGNORECASE)
+_NEXT_PAIR = re.compile(r",(?=\s*(labels\.[^,=]+?|\w+)\s*=)")
 
 TEXT_FIELDS = frozenset({"text", "turns", "dialogue"})
 
@@ -54,6 +56,23 @@ def task_name(name: str) -> str:
 
 def is_ours(field: str) -> bool:
     return field in _SYNONYMS or field.startswith("labels.")
+
+
+def parse_mapping(text: str) -> dict[str, str]:
+    """Read ``text=Body,speaker=Name``. A comma that no field follows is part of a column's name.
+
+    Raises:
+        SarcasmError: A part isn't ``FIELD=NAME``.
+    """
+
+    def is_meant_as_field(word: str) -> bool:
+        return is_ours(word) or bool(difflib.get_close_matches(word.lower(), _SYNONYMS, cutoff=0.8))
+
+    commas = [comma.start() for comma in _NEXT_PAIR.finditer(text) if is_meant_as_field(comma[1])]
+    pairs = [text[start + 1 : end].partition("=") for start, end in zip([-1, *commas], [*commas, None], strict=True)]
+    if not all(field.strip() and name.strip() for field, _, name in pairs):
+        raise SarcasmError(f"Give FIELD=NAME, as in {argument('columns', 'text=Body')}, and not {text!r}.")
+    return {field.strip(): name.strip() for field, _, name in pairs}
 
 
 def check_mapping(columns: Mapping[str, str]) -> None:

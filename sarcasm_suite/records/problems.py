@@ -55,7 +55,7 @@ class Findings:
 
     def note(self, item: Record | Broken, repairs: Counter[str], is_public: bool = False) -> None:
         """Take in what was read, and what had to be repaired on the way to it."""
-        self.repairs.update(repairs)
+        self.repairs.update(+repairs)
         if isinstance(item, Broken):
             self.broken += [item] if item.is_fault else []
             self.blank += not item.is_fault

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,6 +22,7 @@ class Table:
         has_types: False for CSV and TSV, in which every cell is text.
         is_results: Whether we wrote the table. Its rows then hold only the user's columns.
         arrow_schema: The types of a Parquet file's columns.
+        class_names: For a column whose numbers stand for classes, those classes.
         frame: The DataFrame that it is, whose index and dtypes the results take.
     """
 
@@ -30,6 +31,7 @@ class Table:
     has_types: bool = True
     is_results: bool = False
     arrow_schema: pa.Schema | None = None
+    class_names: Mapping[str, Sequence[int | str]] = field(default_factory=dict)
     frame: pd.DataFrame | None = None
 
 

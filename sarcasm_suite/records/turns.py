@@ -25,8 +25,23 @@ _ASPECT = re.compile(
     r"|overall|rating|score|stars|likes?|dislikes?|positives?|negatives?|issue|problem|result|conclusion|title|product)",
     re.IGNORECASE,
 )
+_NAME = re.compile(r"(?:[^\W\d][\w'’.-]*,? ){0,3}(?:[^\W\d][\w'’-]*|\d{1,2}|[A-Z]\.)(?: \([^()]+\))?")
+_PARTICLES = ("van", "von", "der", "den", "de", "da", "del", "di", "la", "le", "bin", "al")
 _CLOCK = re.compile(r"\d:\d")
 _TIME_STAMP = re.compile(r"\s*[\[(]?\d{1,2}:\d\d(?::\d\d)?[\])]?\s+")
+
+
+def is_heading(words: str) -> bool:
+    """Tell words such as "Update" that open a remark with a colon, and name nobody."""
+    return _HEADING.fullmatch(words) is not None
+
+
+def is_name(words: str) -> bool:
+    """Tell whether words that stand alone look like a name, such as "Mia van Dam", "Dam, Lee" or "Speaker 2"."""
+    if not _NAME.fullmatch(words.strip()):
+        return False
+    first, *others = words.split()
+    return first[0].isupper() and all(word in _PARTICLES or not word[0].islower() for word in others)
 
 
 def split_speaker(line: str) -> Turn | None:
@@ -34,7 +49,7 @@ def split_speaker(line: str) -> Turn | None:
     if stamp := _TIME_STAMP.match(line):
         line = line[stamp.end() :]
     found = _SPOKEN.match(line[:200])
-    if not found or len(found[1]) > 40 or _HEADING.fullmatch(found[1]) or _CLOCK.match(line, found.end() - 2):
+    if not found or len(found[1]) > 40 or is_heading(found[1]) or _CLOCK.match(line, found.end() - 2):
         return None
     return Turn(found[1], f"{found[2] or ''} {line[found.end() :].strip()}".strip())
 

@@ -132,7 +132,7 @@ def test_predictors_take_what_python_users_have(judge, trained, caplog):
         (["red", None], {}, "item 2.*it is None"),
         (["red", float("nan")], {}, "item 2.*it is nan"),
         ([{"body": "red"}], {}, "no text. Its keys are: body"),
-        (pd.DataFrame({"body": ["red"]}), {}, "no text. Its keys are: body"),
+        (pd.DataFrame({"body": ["red"], "stars": [1]}), {}, "no text. Its keys are: body"),
         (pd.DataFrame([["a", "b"]], columns=["text", "text"]), {}, "stands twice"),
         ({"train": Dataset([{"text": "a"}])}, {}, "one of this data set's splits"),
         ("red", {"columns": {"txet": "a"}}, "Did you mean 'text'"),
@@ -169,6 +169,23 @@ def test_each_line_of_a_pipe_is_answered_as_it_arrives(cli, judge):
             answers += [json.loads(process.stdout.readline())] if line else []
     assert process.returncode == 0 and "line 4: not valid JSON" in answers.pop(2)["error"]
     assert [(row["id"], row["labels"]["sarcasm"]) for row in answers] == [("1", 1), ("x", 0), ("4", 1)]
+
+
+def test_turns_that_arrive_one_by_one_have_their_context(monkeypatch):
+    import os
+
+    from sarcasm_suite.cli._live import Arriving
+    from sarcasm_suite.io import Reader
+
+    source, sink = os.pipe()
+    with os.fdopen(source) as stdin:
+        monkeypatch.setattr("sys.stdin", stdin)
+        os.write(sink, b'{"speaker": "Al", "text": "red"}\n')
+        arriving = Arriving(Path("spool"), Reader("dialogues", keep_rows=True))
+        assert arriving.is_live()
+        os.write(sink, b'{"speaker": "Bo", "text": "green"}\n')
+        os.close(sink)
+        assert [each.transcript for batch in arriving.batches() for each in batch] == ["Al: red", "Al: red\nBo: green"]
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
 """Parquet files, a batch of rows at a time."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io.readers.entry import Entry, Source
 from sarcasm_suite.io.readers.items import Item, read_items
+from sarcasm_suite.io.readers.stored_values import class_names
+from sarcasm_suite.records import names
 from sarcasm_suite.records.rows import Table
 
 
@@ -19,7 +22,9 @@ def read_parquet(source: Source) -> Iterator[Entry]:
 
     with _damage_named(source):
         schema = pq.read_schema(source.path)
-    return read_items(source, items, Table(arrow_schema=schema))
+        about = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+    features = next(iter(names.nested(about, "info.features")), None)
+    return read_items(source, items, Table(arrow_schema=schema, class_names=class_names(features)))
 
 
 @contextmanager
@@ -28,5 +33,5 @@ def _damage_named(source: Source) -> Iterator[None]:
 
     try:
         yield
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, json.JSONDecodeError) as error:
         raise SarcasmError(f"{source.name} is cut off or isn't a Parquet file: {error}") from None

@@ -61,6 +61,7 @@ def _entry(source: Source, given: GivenRow, position: int, settings: Mapping[str
             return Entry(given.where, fields, given.fault, row, note=NO_TEXT)
         if (source.kind or settings.get("kind")) == "posts":
             is_own_text = isinstance(cells.get("text"), str) and settings.get("kind") == "posts"
+            is_own_text = is_own_text and values.is_blank(ours.get("analysed_turns"))
             fields["text"] = text = cells["text"] if is_own_text else turns[-1].text
         else:
             fields["turns"], text = turns, turns[-1].text

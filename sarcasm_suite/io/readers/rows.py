@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from sarcasm_suite.errors import SarcasmError, argument, some
 from sarcasm_suite.io.formulas import unescaped
 from sarcasm_suite.io.readers import results, user_tables
 from sarcasm_suite.io.readers.entry import EARLY, Entry, GivenRow, Source
+from sarcasm_suite.io.readers.lookalikes import lookalikes, no_text, set_aside
 from sarcasm_suite.io.readers.tables import Formula, Sheet, TypedCell
 from sarcasm_suite.io.readers.text_column import no_text_column, refuse_names_as_transcripts
 from sarcasm_suite.io.readers.turn_rows import gather_turns
@@ -24,13 +26,16 @@ def read_table(source: Source, sheet: Sheet) -> Iterator[Entry]:
     given = [name.strip() for name in sheet.header]
     if twice := {name for name in given if name and given.count(name) > 1}:
         raise SarcasmError(f"{source.line(sheet.header_line)}: the column {some(twice)} stands twice. Rename one.")
+    source.repairs["Further header rows of a survey, which are no answers"] += sheet.further_headers
+    if sheet.only_column:
+        source = replace(source, columns={**source.columns, "text": sheet.only_column})
     table = Table(has_types=sheet.is_workbook)
     if "read_as" in given and results.are_results(islice(_given_rows(source, sheet), EARLY)):
         return results.read_results(source, _given_rows(source, sheet, is_ours=True), table)
     if source.keep_rows and not results.are_first_results(given):
         if absent := [name for name in source.columns.values() if names.squash(name) not in map(names.squash, given)]:
             raise _absent(source, sheet, absent)
-        return user_tables.read_rows(source, lambda: _given_rows(source, sheet), table, speakers_converse=True)
+        return user_tables.read_rows(source, lambda: _given_rows(source, sheet), table)
     return _read_data_set(source, sheet)
 
 
@@ -65,6 +70,9 @@ def _absent(source: Source, sheet: Sheet, absent: list[str]) -> SarcasmError:
 def _read_data_set(source: Source, sheet: Sheet) -> Iterator[Entry]:
     """Yield one record a row, or gather one turn a row into dialogues."""
     given = [unescaped(name).strip() for name in sheet.header]
+    early = [dict(zip(given, cells, strict=False)) for _, cells in islice(sheet.rows(), EARLY)]
+    unread = lookalikes(source, early)
+    given = [set_aside(name, unread) for name in given]
     try:
         fields = names.rename(given, source.columns)
     except SarcasmError as error:
@@ -77,6 +85,8 @@ def _read_data_set(source: Source, sheet: Sheet) -> Iterator[Entry]:
     def entries(source: Source) -> Iterator[Entry]:
         return _entries(source, sheet, header)
 
+    if source.needs_text and not names.TEXT_FIELDS.intersection(header):
+        raise no_text(source, early)
     if not {"text", "turns"}.intersection(header):
         first = next(entries(source.quiet()), None)
         if "speaker" in header:
@@ -84,7 +94,7 @@ def _read_data_set(source: Source, sheet: Sheet) -> Iterator[Entry]:
         if first and is_dialogue_id(first.fields.get("dialogue", "")):
             raise no_text_column(source, header, "a dialogue's id")
     refuse_names_as_transcripts(source, header, entries(source.quiet()))
-    return gather_turns(source, set(header), entries, one_conversation="speaker" in header)
+    return gather_turns(source, set(header), entries)
 
 
 def _entries(source: Source, sheet: Sheet, header: list[str]) -> Iterator[Entry]:

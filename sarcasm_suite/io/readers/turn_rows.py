@@ -17,15 +17,13 @@ _MEDIA = ("audio", "video")
 _ROWS_A_GROUP = 50  # a file with no dialogue ids is one long conversation, which is split in stretches
 
 
-def gather_turns(
-    source: Source, columns: set[str], entries: Callable[[Source], Iterator[Entry]], one_conversation: bool
-) -> Iterator[Entry]:
+def gather_turns(source: Source, columns: set[str], entries: Callable[[Source], Iterator[Entry]]) -> Iterator[Entry]:
     """Dialogues if these are turns, and otherwise the entries as they are. ``entries`` is called for each pass.
 
-    ``one_conversation`` says that entries with no dialogue id are still turns.
+    Entries with a speaker but no dialogue id are one conversation.
     """
     key: str | None = next((name for name in ("dialogue_id", "dialogue") if name in columns), None)
-    are_turns = "text" in columns and not columns & {"turns", "context"} and (key or one_conversation)
+    are_turns = "text" in columns and not columns & {"turns", "context"} and (key or "speaker" in columns)
     if not are_turns or (source.kind or schema.kind_of(columns)) == "posts":
         yield from entries(source)
         return

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from sarcasm_suite.errors import ColumnsUnclear, SarcasmError, argument, some
+from sarcasm_suite.errors import ColumnsUnclear, SarcasmError
 from sarcasm_suite.io.readers.entry import EARLY, Entry, GivenRow, Source
+from sarcasm_suite.io.readers.lookalikes import lookalikes, no_text
+from sarcasm_suite.io.readers.stored_values import meant_value
 from sarcasm_suite.io.readers.tables import Formula
 from sarcasm_suite.io.readers.text_column import no_text_column, refuse_names_as_transcripts
 from sarcasm_suite.io.readers.turn_order import time_columns
@@ -22,16 +24,13 @@ _FILE_NAME = re.compile(r"(?!\w+://).+\.[A-Za-z][A-Za-z0-9]{1,4}")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
-def read_rows(
-    source: Source, rows: Callable[[], Iterable[GivenRow]], table: Table, speakers_converse: bool
-) -> Iterator[Entry]:
+def read_rows(source: Source, rows: Callable[[], Iterable[GivenRow]], table: Table) -> Iterator[Entry]:
     """Yield an entry for each row, in order. Rows that are turns get the turns before them as context.
 
     Args:
         source: The file, with what the user says of it.
         rows: Gives the rows again at each call.
         table: What the file's format tells of the table.
-        speakers_converse: Whether rows with a speaker but no dialogue id are one conversation.
     """
     early = list(islice(rows(), EARLY))
     if not early:
@@ -48,7 +47,7 @@ def read_rows(
     def entries(_source: Source) -> Iterator[Entry]:
         return (entry_of(row, position, table, for_order) for position, row in enumerate(rows()))
 
-    return gather_turns(source, {*columns, *for_order}, entries, speakers_converse and "speaker" in columns)
+    return gather_turns(source, {*columns, *for_order}, entries)
 
 
 def choose_columns(source: Source, early: Sequence[Mapping[str, object]]) -> dict[str, str]:
@@ -61,7 +60,9 @@ def choose_columns(source: Source, early: Sequence[Mapping[str, object]]) -> dic
         SarcasmError: No column holds the text, or several could.
     """
     given = list(dict.fromkeys(name for cells in early for name in cells))
-    columns = {field: name for name, field in names.match(given, source.columns, ("text", *source.columns)).items()}
+    unread = lookalikes(source, early)
+    matched = names.match([name for name in given if name not in unread], source.columns, ("text", *source.columns))
+    columns = {field: name for name, field in matched.items()}
     for field, path in source.columns.items():
         if field not in columns and any(names.nested(cells, path) for cells in early):
             columns[field] = path
@@ -93,7 +94,11 @@ def entry_of(given: GivenRow, position: int, table: Table, also: Iterable[str] =
     except ValueError as error:  # such a row can't be written either
         return Entry(given.where, {}, str(error), Row(table, position, {}))
     fields: Fields = {name: values.as_json(given.cells.get(name)) for name in also}
-    fields |= {field: values.as_json(cell_at(given.cells, name)) for field, name in table.columns.items()}
+    try:
+        for field, name in table.columns.items():
+            fields[field] = meant_value(table, name, field, cell_at(given.cells, name))
+    except ValueError as error:
+        return Entry(given.where, fields, str(error), Row(table, position, given.cells))
     if not isinstance(fields.get("speaker"), str | list | None):
         fields["speaker"] = values.key(fields["speaker"])
     words, fault, note = fields.get("turns" if "turns" in fields else "text"), given.fault, given.note
@@ -135,9 +140,7 @@ def _check_transcripts(
 ) -> None:
     """Refuse a table without a text column, unless its ``dialogue`` column holds transcripts."""
     if "dialogue" not in columns:
-        keys = some(dict.fromkeys(path for cells in early for path in names.paths(cells)), 30)
-        remedy = f"Name one with {argument('columns', 'text=NAME')}."
-        raise SarcasmError(f"{source.name} has no text. Its keys are: {keys}. {remedy}")
+        raise no_text(source, early)
     fields = {name: field for field, name in columns.items()}
     header = [fields.get(name, name) for name in given]
     if "speaker" in columns or is_dialogue_id(early[0].get(columns["dialogue"], "")):

@@ -33,12 +33,16 @@ def open_workbook(source: Source) -> tables.Sheet:
         raise SarcasmError(f"{source.name} isn't an xlsx workbook. If it is a zipped data set, unpack it.") from None
     early = {title: [cells for _, cells in rows[: tables.TITLE_ROWS]] for title, rows in sheets.items()}
     tops = {title: top for title, rows in early.items() if (top := tables.find_header(rows, source)) is not None}
+    if not tops:
+        only = {title: tables.find_only_column(rows, source) for title, rows in early.items()}
+        is_narrow = {title: all(sum(map(bool, row)) == 1 for row in rows) for title, rows in early.items()}
+        tops = {title: top for title, top in only.items() if top is not None and is_narrow[title]}
     if len(tops) > 1:
         raise SarcasmError(f"{source.name} has records on several sheets ({some(tops)}). Save each as its own file.")
     if not tops:
         raise tables.no_header(source, next((row for rows in early.values() for row in rows), []))
     title, top = tops.popitem()
-    return tables.sheet_of(lambda: iter(sheets[title][top:]), is_workbook=True)
+    return tables.sheet_of(source, lambda: iter(sheets[title][top:]), is_workbook=True)
 
 
 def _rows(sheet: "ReadOnlyWorksheet") -> list[tuple[int, list[str]]]:
