@@ -32,7 +32,6 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 _LEAST_SIMILARITY = 0.25  # the mean cosine between two groups' rows, from which the groups are joined
 _FEWEST_ROWS = 3
-_SMALLEST_SHARE = 0.005  # of the sarcastic rows, so that a large table doesn't get hundreds of themes
 _MOST_CLUSTERED = 3000  # since clustering needs every pair's distance; further rows join the nearest theme
 _CANDIDATE_NAMES = 12
 _LEAST_NEARNESS = 0.3  # the mean cosine between a name and its rows
@@ -142,7 +141,8 @@ def _groups(vectors: Vectors) -> list[NDArray[np.intp]]:
     labels = np.full(len(vectors), -1)
     labels[sample] = clustering.fit_predict(vectors[sample])
     sizes = np.bincount(labels[sample])
-    kept = np.flatnonzero(sizes >= max(_FEWEST_ROWS, _SMALLEST_SHARE * len(sample)))
+    smallest = max(_FEWEST_ROWS, np.sqrt(len(sample)) / 4)  # among many rows, a few are alike by chance
+    kept = np.flatnonzero(sizes >= smallest)
     if kept.size and (further := np.flatnonzero(labels < 0)).size:
         similarities = vectors[further] @ np.stack([vectors[labels == label].mean(0) for label in kept]).T
         labels[further] = np.where(similarities.max(1) >= _LEAST_SIMILARITY, kept[similarities.argmax(1)], -1)
