@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib import resources
@@ -17,6 +16,7 @@ from fastapi_offline import FastAPIOffline
 from sarcasm_suite import __version__
 from sarcasm_suite.errors import Caller, SarcasmError, called_from
 from sarcasm_suite.records import Fields
+from sarcasm_suite.records.names import parse_mapping
 from sarcasm_suite.report.answers import DEFAULT_THRESHOLD
 from sarcasm_suite.report.cards import card
 from sarcasm_suite.serve import guards, pages
@@ -35,7 +35,6 @@ _DESCRIPTION = 'An error is `{"detail": ...}`. `GET /health` has the limits on a
 _FILE_AS_BODY = {
     "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 }
-_BEFORE_A_FIELD = re.compile(r",(?=\s*[\w.]+\s*=)")  # any other comma is part of a column's name
 
 
 async def _upload(
@@ -48,8 +47,8 @@ async def _upload(
     skip_invalid: bool = False,
 ) -> Upload:
     """Return the file that is a request's body, with how it is to be read."""
-    pairs = (pair.partition("=") for pair in _BEFORE_A_FIELD.split(columns))
-    chosen = {field.strip(): column.strip() for field, _, column in pairs if field.strip()}
+    with called_from(_caller(request)):
+        chosen = parse_mapping(columns) if columns.strip() else {}
     return Upload(await request.body(), name, chosen, turns, speaker, encoding or None, skip_invalid)
 
 
