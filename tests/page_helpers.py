@@ -99,8 +99,8 @@ def assert_usable(page):
     """axe-core finds no serious violation, and at a width of 320 px nothing makes the page scroll sideways."""
     size = page.viewport_size
     page.set_viewport_size({"width": 320, "height": 640})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320, "It scrolls sideways."
     page.set_viewport_size(size)
     violations = Axe().run(page).response["violations"]
     serious = [each for each in violations if each["impact"] in ("serious", "critical")]
-    assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []
+    assert not serious, [(each["id"], each["nodes"][0]["html"]) for each in serious]
