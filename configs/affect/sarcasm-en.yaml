@@ -6,7 +6,8 @@ model:
   task: sarcasm
   freeze_text: 0.33
   lora_rank: 8
-  lora_lr: 2.0e-4
+  lora_lr: 3.0e-4
+  warmup: 0.04
   probe: 1200
   lr: 5.0e-5
   dropout: 0.0
@@ -14,19 +15,17 @@ model:
   context_turns: 1
 data:
   root:
-    data/sarcasm-en/isarcasm: 1
-    data/sarcasm-en/rephrased: 0.5
-    data/sarcasm-en/reddit: 0.75
-    data/sarcasm-en/twitter: 0.5
-    data/sarcasm-en/csc: 1
-    data/sarcasm-en/multipico: 1
-    data/sarcasm-en/forums: 0.5
-    data/sarcasm-en/mmsd2: 0.5
-    data/sarcasm-en/flute: 0.5
-    data/sarcasm-en/sign: 0.5
-    data/sarcasm-en/mustard: 0.5
-    data/sarcasm-en/written: 0.35
-    data/sarcasm-en/tweeteval: 1  # has only a test split
+    data/starters/sarcasm/pairs: 0.5
+    data/starters/sarcasm/found: 1
+    data/starters/sarcasm/cleared: 0.16
+    data/starters/sarcasm/isarcasm: 0.45
+    data/starters/sarcasm/reddit: 0.12
+    data/starters/sarcasm/sarc: 0.7
+    data/starters/sarcasm/rephrasings: 0.3
+    data/starters/sarcasm/passages: 0.8
+    data/starters/sarcasm/csc: 0.6
+    data/starters/sarcasm/multipico: 0.6
   batch_size: 16
 trainer:
-  max_epochs: 2
+  max_epochs: 1
+  limit_val_batches: 0  # starter_data/calibrate.py reads the validation records, on the engine

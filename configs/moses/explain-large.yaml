@@ -13,10 +13,10 @@ model:
   no_repeat_ngram: 0
 data:
   root:
-    data/starters/explanations/real: 0.35
-    data/starters/explanations/pairs: 0.2
-    data/starters/explanations/explained: 0.15
-    data/starters/explanations/written: 0.06
+    data/starters/explanations/real: 0.15
+    data/starters/explanations/pairs: 0.14
+    data/starters/explanations/explained: 0.1
+    data/starters/explanations/written: 0.04
   batch_size: 8
 trainer:
   max_epochs: 1
