@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: Parser) -> None:
+    parser.add_argument("--small", action="store_true", help="a smaller explainer, for little memory or a huge table")
     parser.add_argument("--runs", metavar="DIR", help="take the newest runs there in place of the starters")
     parser.add_argument("--explainer", metavar="RUN", help="a MOSES run, or llm:MODEL")
     parser.add_argument(
@@ -38,6 +39,7 @@ def open_pipeline(args: argparse.Namespace) -> "ExplainAndClassify":
         explainer=args.explainer if are_named else DEFAULT,
         classifiers=args.classifier if are_named else DEFAULT,
         targets=None if targets == "none" else targets,
+        small=args.small,
         runs=args.runs,
         explain=args.explain,
         threshold=args.threshold,

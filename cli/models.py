@@ -14,7 +14,7 @@ def main(argv: Sequence[str]) -> None:
     parser = Parser("models", "--json", "List the trained models that come with the package.")
     parser.add_argument("--json", action="store_true", help="print one JSON list")
     args = parser.parse(argv)
-    models = [_describe(name) for name in starters.STARTERS.values()]
+    models = [_describe(name) for name in starters.NAMES]
     if args.json:
         _output.show_json(models)
         return

@@ -15,15 +15,15 @@ model:
   context_turns: 1
 data:
   root:
-    data/starters/affect/goemotions: 0.55
-    data/starters/affect/meld: 0.25
-    data/starters/affect/jokes: 0.35
-    data/starters/affect/tweets: 0.7
-    data/starters/affect/everyday: 0.3
-    data/starters/affect/pairs: 0.3
-    data/starters/affect/real-explained: 0.25
-    data/starters/affect/pairs-explained: 0.3
-    data/starters/affect/reviews: 0.6
+    data/starters/affect/goemotions: 0.5
+    data/starters/affect/meld: 0.2
+    data/starters/affect/jokes: 0.28
+    data/starters/affect/tweets: 0.6
+    data/starters/affect/everyday: 0.22
+    data/starters/affect/pairs: 0.25
+    data/starters/affect/real-explained: 0.2
+    data/starters/affect/pairs-explained: 0.25
+    data/starters/affect/reviews: 0.5
   batch_size: 16
 trainer:
   max_epochs: 1

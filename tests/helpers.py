@@ -29,6 +29,7 @@ HUB_MODELS = {
     "facebook/mbart-large-50-many-to-many-mmt": "mbart",
     "facebook/dinov2-small": "dinov2",
     "facebook/detr-resnet-50": "detr",
+    "HuggingFaceTB/SmolLM3-3B": "smollm3",
     "FacebookAI/roberta-base": "roberta",
     "FacebookAI/roberta-large": "roberta",
     "distilbert/distilroberta-base": "roberta",
@@ -166,6 +167,7 @@ def make_dialogues(folder, total=24):
         record = {"id": f"d{n}", "split": split_of(n, total), "turns": turns, "target": "Asha"}
         record |= {"explanation": f"Ravi mocks Asha GOLD{n}", "english_explanation": "Ravi is rude"}
         record["labels"] = {"sarcasm": n % 2, "humour": n // 2 % 2, "emotion": ["joy", "anger", "fear"][n % 3]}
+        record["labels"]["sentiment"] = ["negative", "neutral", "positive"][n // 2 % 3]
         for name, width, absent in (("audio", 7, n % 4 == 3), ("video", 10, n % 3 == 0)):
             if not absent:
                 np.save(folder / f"{name}{n}.npy", rng.normal(size=(2 + 5 * (n % 7), width)))

@@ -212,6 +212,11 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec, LabelBatch, T
         )
         sizes = [counts[name] for name in classes]
         spec = AffectSpec(text=text, modalities=modalities, classes=classes, class_counts=sizes, lists=lists)
+        source = self.start_from
+        if source and source.task == self.task and source.classes == classes and not lists and not modalities:
+            spec.in_parts, spec.sentence_rule = source.spec.in_parts, source.spec.sentence_rule
+            if self.reads_hints(training=False):  # every part would need an explanation of its own
+                spec.in_parts, spec.sentence_rule = False, None
         if self.options.speakers:
             spec.speakers = sorted(name for name, n in Counter(map(speaker_of, train)).items() if name and n > 1)
             if not spec.speakers:

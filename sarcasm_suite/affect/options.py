@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias, get_args
 from torch import nn
 
 from sarcasm_suite._utils.json_types import JsonObject
+from sarcasm_suite.affect.long_texts import SentenceRule
 from sarcasm_suite.core import Spec, option
 from sarcasm_suite.core.multimodal import MultimodalOptions
 from sarcasm_suite.errors import at_least, require_dropout, require_positive, unknown
@@ -53,4 +54,6 @@ class AffectSpec(Spec):
     class_counts: list[int]  # in the training split
     lists: bool = False  # whether a record has any number of classes
     speakers: list[str] = field(default_factory=list)  # those whom the output layer knows
+    in_parts: bool = False  # whether a long text is judged passage by passage, as the starters do, and not cut
+    sentence_rule: SentenceRule | None = None  # for sarcasm, how its passages and its sentences are combined
     explainer: JsonObject | None = None  # its path, kind and fingerprint, and how much it recites

@@ -12,6 +12,7 @@ from typing import Any, Generic, Literal, NamedTuple, Self, SupportsIndex, TypeA
 
 import torch
 
+from sarcasm_suite.core.language import NOT_ENGLISH, is_clearly_not_english
 from sarcasm_suite.core.storing import is_own_class
 from sarcasm_suite.core.streaming import Streaming
 from sarcasm_suite.data.batching import length_batches
@@ -26,7 +27,7 @@ T = TypeVar("T")
 Precision: TypeAlias = Literal["32", "bf16", "int8"]
 EngineName: TypeAlias = Literal["torch", "onnx", "ctranslate2"]
 
-_SETTINGS = ("name", "batch_size", "_decoding", "details", "_min_score")
+_SETTINGS = ("name", "batch_size", "_decoding", "details", "_min_score", "english_only")
 _lock, _borrowers = threading.Lock(), Counter[int]()  # by the id of a network that is in training
 
 
@@ -58,6 +59,7 @@ class Predictor(Streaming, Generic[M]):
     """
 
     BATCH_SIZE = 32
+    english_only = False  # whether a record that is clearly in another language is left without an answer
 
     def __init__(
         self, module: M, device: str | None = None, precision: Precision = "32", batch_size: int | None = None
@@ -128,6 +130,20 @@ class Predictor(Streaming, Generic[M]):
         return self._stand_in.open_whole() if self._stand_in else self.running
 
     def predict_window(self, window: Sequence[Record], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
+        is_foreign = [self.english_only and is_clearly_not_english(record.spoken()) for record in window]
+        english = [record for record, foreign in zip(window, is_foreign, strict=True) if not foreign]
+        predictions = iter(self._predict(english, skip_invalid, remarks))
+        return [
+            self._unanswered(record) if foreign else next(predictions)
+            for record, foreign in zip(window, is_foreign, strict=True)
+        ]
+
+    def _unanswered(self, record: Record) -> Record:
+        own = as_dialogue(record) if self.kind == "dialogues" else record
+        return replace(own.unannotated(), analysis_note=NOT_ENGLISH)
+
+    def _predict(self, window: Sequence[Record], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
+        """Run the network on each distinct record, in batches by length."""
         results = list(self._prepare(list(window), remarks))
         refuse([each for each in results if isinstance(each, Broken)], skip_invalid)
         ready = {index: each for index, each in enumerate(results) if not isinstance(each, Broken)}
@@ -190,7 +206,7 @@ def _answered_as(record: Record, twin: Record, prediction: Record) -> Record:
     own, theirs = record.unannotated(), twin.unannotated().extra
     found = {
         name: getattr(prediction, name)
-        for name in (*own.ANNOTATIONS, "hint", "attention", "gates")
+        for name in (*own.ANNOTATIONS, "hint", "attention", "gates", "analysis_note")
         if hasattr(own, name)
     }
     added = {name: value for name, value in prediction.extra.items() if name not in theirs}

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from sarcasm_suite._utils.notices import log_counts
+from sarcasm_suite.core.language import NOT_ENGLISH
 from sarcasm_suite.io import Reader, records_from
 from sarcasm_suite.records import Broken, Kind, Record, Records, entities
 
@@ -107,6 +108,9 @@ class Streaming(ABC):
             answer = item if isinstance(item, Broken) else next(predictions)
             result = answer.as_result(self.kind) if isinstance(answer, Broken) else answer
             results.append(replace(result, row=item.row, models=models))
+        remarks["Texts left unjudged, as they aren't in English"] += sum(
+            NOT_ENGLISH in (result.analysis_note or "") for result in results
+        )
         return results
 
     def _predict_decoded(

@@ -11,8 +11,7 @@ from sarcasm_suite.core.storing import is_own_class
 from sarcasm_suite.engines import generators, language_models
 from sarcasm_suite.errors import SarcasmError, argument, unknown
 from sarcasm_suite.nn import choose_device
-from sarcasm_suite.starters import STARTERS
-from sarcasm_suite.storage.sources import Stored, is_name
+from sarcasm_suite.storage.sources import Stored, is_starter
 
 Engine: TypeAlias = Literal["auto", "torch", "onnx", "ctranslate2"]  # what a user can ask for
 
@@ -43,7 +42,7 @@ def choose_engine(
     if engine == "torch" and precision == "int8":
         raise SarcasmError("Only an engine predicts in int8, and torch was asked for. Leave one of the two out.")
     was_asked = engine is not None or precision == "int8"
-    is_default = precision is None and is_name(stored.source) and str(stored.source) in STARTERS.values()
+    is_default = precision is None and is_starter(stored.source)
     if engine == "torch" or not (was_asked or is_default):
         return "torch"
     was_named = engine in LIBRARIES

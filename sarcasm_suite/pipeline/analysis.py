@@ -31,11 +31,12 @@ def analyse(
     explainer: Model | None = DEFAULT,
     classifiers: Sequence[Model] = DEFAULT,
     targets: Model | None = DEFAULT,
+    small: bool = False,
     runs: AnyPath | None = None,
     explain: Explain | None = None,
     device: str = "auto",
 ) -> Records[Dialogue]:
-    """Label sarcasm, humour and emotion and, where there is sarcasm, explain it and find its target.
+    """Label sarcasm, sentiment, emotion and humour and, where there is sarcasm, explain it and find its target.
 
     Example:
         >>> ss.analyse("Mia: I fixed the tap.\\nJo: Great, a free pool.")[0].explanation
@@ -59,6 +60,7 @@ def analyse(
         explainer: What ``ss.load`` takes or returns, or None for no explanations. By default the starter.
         classifiers: One for each task. By default the starters.
         targets: An MSTI model, or None for no targets. By default the starter.
+        small: Explain with the smaller starter, for little memory or a huge table.
         runs: A folder whose newest runs take the place of the starters.
         explain: ``all`` turns, and not only the ``sarcastic`` ones.
         device: ``auto`` takes a GPU if there is one.
@@ -73,6 +75,7 @@ def analyse(
         explainer=explainer,
         classifiers=classifiers,
         targets=targets,
+        small=small,
         runs=runs,
         explain=explain,
         threshold=threshold,

@@ -9,14 +9,16 @@ from typing import Any, Final, TypeAlias
 from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.core import Explainer
+from sarcasm_suite.engines import NotEnoughMemory
 from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.pipeline.explain_and_classify import Explain, ExplainAndClassify, check_choices
+from sarcasm_suite.pipeline.first_use import announce_downloads
 from sarcasm_suite.pipeline.loading import Loading, load
 from sarcasm_suite.pipeline.turns import Turns
-from sarcasm_suite.starters import STARTERS
+from sarcasm_suite.starters import LARGE_EXPLAINER, NAMES, SMALL_EXPLAINER, STARTERS
 from sarcasm_suite.storage.roles import TASKS_OF_ROLES, Role
 from sarcasm_suite.storage.runs import Run, newest_runs
-from sarcasm_suite.storage.sources import is_name
+from sarcasm_suite.storage.sources import is_name, is_starter
 
 DEFAULT: Final = "default"  # stands for the starter or, with ``runs``, for the newest run
 
@@ -30,6 +32,7 @@ class Choices:
     explainer: Model | None = DEFAULT
     classifiers: Sequence[Model] = DEFAULT
     targets: Model | None = DEFAULT
+    small: bool = False
     runs: AnyPath | None = None
     explain: Explain | None = None
     threshold: float | None = None
@@ -43,6 +46,8 @@ class Choices:
             raise SarcasmError('classifiers is a list, such as ["sarcasm-en"].')
         if self.runs is not None and DEFAULT not in (self.explainer, self.classifiers, self.targets):
             raise SarcasmError(f"{argument('runs', None)} has nothing to choose, since the models are named.")
+        if self.small and self.explainer != DEFAULT:
+            raise SarcasmError(f"{argument('small', True)} has nothing to choose, since the models are named.")
         if self.explain and self.explainer is None:
             raise SarcasmError(f"{argument('explain', None)} needs an explainer: {argument('explainer', 'RUN')}.")
 
@@ -58,13 +63,15 @@ def build_pipeline(choices: Choices, loading: Loading, keep_loaded: bool = False
     Raises:
         SarcasmError: A model can't be loaded, or an option suits none of them.
     """
-    defaults = default_models(choices.runs)
+    defaults = default_models(choices.runs, choices.small)
     explainer = defaults[TASKS_OF_ROLES["explainer"]] if choices.explainer == DEFAULT else choices.explainer
     finder = defaults[TASKS_OF_ROLES["target finder"]] if choices.targets == DEFAULT else choices.targets
     classifiers = choices.classifiers
     if classifiers == DEFAULT:
         classifiers = [model for task, model in defaults.items() if task not in TASKS_OF_ROLES.values()]
     _refuse_unused(loading, has_explainer=explainer is not None, has_encoder=bool(classifiers or finder))
+    starters = [model for model in (*classifiers, explainer, finder) if isinstance(model, str) and is_starter(model)]
+    announce_downloads(starters)
 
     def opened(model: Model | None, role: Role) -> Any:
         if model is None or isinstance(model, Explainer):
@@ -74,9 +81,15 @@ def build_pipeline(choices: Choices, loading: Loading, keep_loaded: bool = False
             return _kept(str(model), role, tuple(options.items()))
         return load(model, role=role, **options)
 
+    try:
+        opened_explainer = opened(explainer, "explainer")  # first, so that nothing is downloaded if it doesn't fit
+    except NotEnoughMemory as error:
+        if explainer != LARGE_EXPLAINER:
+            raise
+        raise NotEnoughMemory(f"{error} {argument('small')} takes a smaller explainer.") from None
     pipeline = ExplainAndClassify(
         classifiers=[opened(classifier, "classifier") for classifier in classifiers],
-        explainer=opened(explainer, "explainer"),
+        explainer=opened_explainer,
         targets=opened(finder, "target finder"),
         turns=choices.turns,
         speaker=choices.speaker,
@@ -88,12 +101,14 @@ def build_pipeline(choices: Choices, loading: Loading, keep_loaded: bool = False
     return pipeline
 
 
-def default_models(runs: AnyPath | None) -> dict[str, AnyPath]:
+def default_models(runs: AnyPath | None, small: bool = False) -> dict[str, AnyPath]:
     """Return the starter for each task or, where the folder ``runs`` has one, its newest run.
 
     A run on real data comes before one on the sample.
     """
     models: dict[str, AnyPath] = dict(STARTERS)
+    if small:
+        models[TASKS_OF_ROLES["explainer"]] = SMALL_EXPLAINER
     if runs is None:
         return models
     folder = Path(runs).expanduser()
@@ -128,6 +143,6 @@ def _refuse_unused(loading: Loading, has_explainer: bool, has_encoder: bool) -> 
         )
 
 
-@lru_cache(maxsize=len(STARTERS))
+@lru_cache(maxsize=len(NAMES))
 def _kept(name: str, role: Role, options: tuple[tuple[str, Any], ...]) -> object:
     return load(name, role=role, **dict(options))

@@ -107,11 +107,12 @@ class ExplainAndClassify(Streaming):
         return results
 
     def _choose_stages(self) -> list[stages.Stage]:
-        """Return the pass, in order: classify, explain, find targets."""
+        """Return the pass, in order: classify, find the sentence, explain, read feelings as meant, find targets."""
         classify: list[stages.Stage] = [stages.Classify(classifier) for classifier in self.classifiers]
         if self.threshold is not None:
             classes = self._sarcasm_classes()
             classify.append(stages.ApplyThreshold(self.threshold, yes=classes[1], no=classes[0]))
+        classify += [stages.FindSentence(judge) for judge in self.classifiers if judge.spec.sentence_rule]
         readers = [classifier for classifier in self.classifiers if classifier.reads_hints]
         skips_sincere = self.explain == "sarcastic" or self.only_sarcastic
 
@@ -123,6 +124,10 @@ class ExplainAndClassify(Streaming):
             chosen += [stages.DropSincereExplanations(self.explainer)] if skips_sincere else []
         else:
             chosen = [*classify, stages.Explain(self.explainer, only_sarcastic=skips_sincere)]
+        for classifier in (each for each in self.classifiers if each.takes_optional_hints):
+            if classifier.tasks == ("sentiment",):
+                chosen.append(stages.KeepSurfaceSentiment())
+            chosen.append(stages.ClassifyAsMeant(classifier))
         if self.targets is not None:
             chosen.append(stages.FindTargets(self.targets))
         return [*chosen, stages.Finish()]

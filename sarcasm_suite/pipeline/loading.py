@@ -19,7 +19,7 @@ from sarcasm_suite.msti import MSTI, Identifier
 from sarcasm_suite.pipeline.hints import warn_if_other, with_hints
 from sarcasm_suite.records import Broken, Dialogue, Record
 from sarcasm_suite.storage.runs import Run
-from sarcasm_suite.storage.sources import LLM_SCHEME, describe_model, is_llm, is_name, reference
+from sarcasm_suite.storage.sources import LLM_SCHEME, describe_model, is_llm, is_name, is_starter, reference
 
 
 class Loading(TypedDict, total=False):
@@ -114,7 +114,7 @@ def load(
         device=device, precision="32" if precision in (None, "int8") else precision, batch_size=batch_size
     )
     predictor.loaded_from(path, stand_in)
-    predictor.name = str(source)
+    predictor.name, predictor.english_only = str(source), is_starter(source)
     if isinstance(predictor, Explainer):
         predictor.decoding = decoding or {}
     elif isinstance(predictor, Classifier) and (explainer or module.spec.explainer):
@@ -156,6 +156,7 @@ class _Hinter:
     def _explainer(self) -> Predictor[TaskModule]:
         where = self.source or _recorded_explainer(self.classifier.spec.explainer["path"], self.path)
         found = load(where, role="explainer", **self.options | Loading(engine="torch"))  # as in training
+        found.english_only = False
         warn_if_other(self.classifier, found)
         return found
 

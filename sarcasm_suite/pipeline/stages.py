@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from sarcasm_suite.affect import AffectClassifier, Classifier
 from sarcasm_suite.core import Explainer, Streaming
+from sarcasm_suite.core.language import NOT_ENGLISH
 from sarcasm_suite.pipeline.hints import for_explainer, hint_of
-from sarcasm_suite.records import Broken, Dialogue, Label, Post, Record, as_post
+from sarcasm_suite.records import Broken, Dialogue, Label, Post, Record, Turn, as_post
 
 
 class Pass(NamedTuple):
@@ -61,20 +62,30 @@ def merged(
 ) -> list[Dialogue | Broken]:
     """Return each record with what ``merge`` takes from a model's prediction for it."""
     return [
-        prediction if isinstance(prediction, Broken) else merge(record, prediction)
+        prediction if isinstance(prediction, Broken) else _with_note(merge(record, prediction), prediction)
         for record, prediction in zip(records, predictions, strict=True)
     ]
 
 
+def _with_note(record: Dialogue, prediction: Record) -> Dialogue:
+    """Add what a model said of its answer, unless another model has said the same."""
+    known, new = record.analysis_note or "", prediction.analysis_note or ""
+    return record if new in known else replace(record, analysis_note=f"{known} {new}".strip())
+
+
 @dataclass(frozen=True)
 class Classify(Stage):
-    """Adds one classifier's label and probabilities."""
+    """Adds one classifier's label and probabilities. Where an explanation is optional, it reads the words alone."""
 
     classifier: Classifier[AffectClassifier]
 
+    def shown(self, record: Dialogue) -> Dialogue:
+        """Return what the classifier gets of a record."""
+        return replace(record, hint=None) if self.classifier.takes_optional_hints else record
+
     def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue | Broken]:
         remarks: Counter[str] = Counter()
-        predictions = self.classifier.predict_window(records, this_pass.skip_invalid, remarks)
+        predictions = self.classifier.predict_window(list(map(self.shown, records)), this_pass.skip_invalid, remarks)
         (task,) = self.classifier.tasks
         this_pass.remarks.update({f"{remark}, for {task}": number for remark, number in remarks.items()})
         return merged(records, predictions, self._with_label)
@@ -82,7 +93,44 @@ class Classify(Stage):
     @staticmethod
     def _with_label(record: Dialogue, prediction: Record) -> Dialogue:
         labels = (record.labels or {}) | (prediction.labels or {})
-        return replace(record, labels=labels, scores=(record.scores or {}) | (prediction.scores or {}))
+        scores = (record.scores or {}) | (prediction.scores or {})
+        return replace(record, labels=labels or None, scores=scores or None)
+
+
+class KeepSurfaceSentiment(Stage):
+    """Keeps the sentiment of the words, before that of a sarcastic turn is read again."""
+
+    def wants(self, record: Dialogue) -> bool:
+        return "sentiment" in (record.labels or {})
+
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue]:
+        return [replace(record, surface_sentiment=str((record.labels or {})["sentiment"])) for record in records]
+
+
+class ClassifyAsMeant(Classify):
+    """Labels a sarcastic turn again, now with its explanation, which says what the writer feels."""
+
+    def wants(self, record: Dialogue) -> bool:
+        return bool(record.sarcastic and record.hint)
+
+    def shown(self, record: Dialogue) -> Dialogue:
+        return record
+
+
+@dataclass(frozen=True)
+class FindSentence(Stage):
+    """Quotes the most sarcastic sentence of a sarcastic turn. The later stages work on that one."""
+
+    classifier: Classifier[AffectClassifier]
+
+    def wants(self, record: Dialogue) -> bool:
+        return bool(record.sarcastic)
+
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue]:
+        return [
+            replace(record, focus=focus, sarcastic_sentence=record.text[focus.sentence]) if focus else record
+            for record, focus in zip(records, self.classifier.find_sentence(records), strict=True)
+        ]
 
 
 @dataclass(frozen=True)
@@ -111,14 +159,21 @@ class Explain(Stage):
     only_sarcastic: bool
 
     def wants(self, record: Dialogue) -> bool:
-        return not (self.only_sarcastic and record.sarcastic is False)
+        return not (self.only_sarcastic and record.sarcastic is False) and not _is_unjudged(record)
 
     def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue | Broken]:
-        inputs = [for_explainer(self.explainer, record) for record in records]
+        inputs = [for_explainer(self.explainer, self._shown(record)) for record in records]
         return merged(records, self.explainer.predict_window(inputs, *this_pass), self._with_explanation)
 
     def pass_over(self, record: Dialogue) -> Dialogue:
-        return _unexplained(record, self.explainer)
+        return record if _is_unjudged(record) else _unexplained(record, self.explainer)
+
+    def _shown(self, record: Dialogue) -> Dialogue:
+        """Return the record with only the sarcastic part of a long turn. Targets need offsets into the whole."""
+        if record.focus is None or self.explainer.kind == "posts":
+            return record
+        last = record.turns[-1]
+        return replace(record, turns=[*record.turns[:-1], Turn(last.speaker, last.text[record.focus.explained])])
 
     @staticmethod
     def _with_explanation(record: Dialogue, prediction: Record) -> Dialogue:
@@ -158,19 +213,30 @@ class FindTargets(Stage):
     finder: Streaming
 
     def wants(self, record: Dialogue) -> bool:
-        return record.sarcastic is not False
+        return record.sarcastic is not False and not _is_unjudged(record)
 
     def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue | Broken]:
         posts = []
-        for post in map(as_post, records):
+        for record in records:
+            post = as_post(record)
+            if record.focus:
+                post = replace(post, text=post.text[record.focus.searched])
             if post.image and not post.image.is_file():
                 this_pass.remarks["Posts used without their missing picture"] += 1
                 post = replace(post, image=None)
             posts.append(post)
-        return merged(records, self.finder.predict_window(posts, *this_pass), _with_targets)
+        return merged(records, self.finder.predict_window(posts, *this_pass), self._with_targets)
 
     def pass_over(self, record: Dialogue) -> Dialogue:
-        return replace(record, targets=[], boxes=None)
+        return record if _is_unjudged(record) else replace(record, targets=[], boxes=None)
+
+    @staticmethod
+    def _with_targets(record: Dialogue, prediction: Record) -> Dialogue:
+        if record.focus and prediction.targets:
+            shift = record.focus.searched.start
+            spans = [replace(span, start=span.start + shift, end=span.end + shift) for span in prediction.targets]
+            prediction = replace(prediction, targets=spans)
+        return _with_targets(record, prediction)
 
 
 class Finish(Stage):
@@ -178,9 +244,19 @@ class Finish(Stage):
 
     def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue]:
         return [
-            replace(record, hint=None, explanation_applies=None if record.explanation is None else record.sarcastic)
+            replace(
+                record,
+                hint=None,
+                focus=None,
+                explanation_applies=None if record.explanation is None else record.sarcastic,
+            )
             for record in records
         ]
+
+
+def _is_unjudged(record: Dialogue) -> bool:
+    """Tell whether the classifiers left the record alone for its language. Nothing is then known to explain."""
+    return record.sarcastic is None and NOT_ENGLISH in (record.analysis_note or "")
 
 
 def _with_targets(record: Dialogue, prediction: Record) -> Dialogue:

@@ -1,6 +1,6 @@
 """Dialogues and posts with their answers, and how loose fields become them. Nothing here opens a file."""
 
-from sarcasm_suite.records.parts import Box, Fields, Kind, Label, Span, Turn
+from sarcasm_suite.records.parts import Box, Fields, Focus, Kind, Label, Span, Turn
 from sarcasm_suite.records.problems import Broken, Findings, refuse
 from sarcasm_suite.records.result import Result
 from sarcasm_suite.records.schema import with_label

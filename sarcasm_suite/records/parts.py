@@ -99,3 +99,11 @@ class Box:
     def area(self) -> float:
         left, top, right, bottom = self.box
         return max(right - left, 0) * max(bottom - top, 0)
+
+
+class Focus(NamedTuple):
+    """Where the sarcasm is in a text of several sentences, as slices of that text."""
+
+    sentence: slice
+    searched: slice  # for a target: the sentence and, if it is very short, its neighbour
+    explained: slice  # the sentence and what stands around it

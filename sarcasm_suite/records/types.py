@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from sarcasm_suite.records import frames, joining
-from sarcasm_suite.records.parts import Fields, Turn
+from sarcasm_suite.records.parts import Fields, Focus, Turn
 from sarcasm_suite.records.result import IN_MEMORY, Result
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ class Dialogue(_Record):
         end: Where it ends.
         hint: Generated text that a classifier may read. It is never read from or written to a file, which is what
             keeps gold explanations away from classifiers.
+        focus: While the pipeline works on it, the part of the last turn that is explained and searched for a target.
         is_conversation: Whether it is a whole chat or episode, whose last turn matters no more than any other.
     """
 
@@ -66,6 +67,7 @@ class Dialogue(_Record):
     start: float | None = None
     end: float | None = None
     hint: str | None = field(default=None, metadata=IN_MEMORY)
+    focus: Focus | None = field(default=None, compare=False, repr=False, metadata=IN_MEMORY)
     is_conversation: bool = field(default=False, compare=False, repr=False, metadata=IN_MEMORY)
 
     ANNOTATIONS = ("explanation", "english_explanation", "target", "labels", "scores", "targets", "boxes")

@@ -7,14 +7,18 @@ from typing import Any, NamedTuple
 FOLDER = Path(__file__).parent
 CARD = "README.md"
 
-# By the task that a run's record names.
+LARGE_EXPLAINER, SMALL_EXPLAINER = "explain-large", "explain-en"
+
+# The default for each task, as a run's record names it.
 STARTERS = {
-    "moses": "explain-en",
+    "moses": LARGE_EXPLAINER,
     "msti": "targets-en",
     "sarcasm": "sarcasm-en",
     "humour": "humour-en",
     "emotion": "emotion-en",
+    "sentiment": "sentiment-en",
 }
+NAMES = (*STARTERS.values(), SMALL_EXPLAINER)
 
 
 class FlagPrecision(NamedTuple):

@@ -12,7 +12,6 @@ from sarcasm_suite._utils.files import AnyPath, check_version, digest, file_dige
 from sarcasm_suite._utils.hub import HUB_SCHEME, download_model
 from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite.errors import SarcasmError
-from sarcasm_suite.starters import STARTERS
 from sarcasm_suite.storage import model_folder
 from sarcasm_suite.storage.model_folder import MANIFEST, WEIGHTS
 from sarcasm_suite.storage.roles import Role, can_serve, stored_role
@@ -37,8 +36,12 @@ class Stored(NamedTuple):
 
 def is_name(source: AnyPath) -> bool:
     """Whether ``source`` is a starter's name, an address on the hub or an LLM. A path that exists wins."""
-    named = str(source) in STARTERS.values() or str(source).startswith((HUB_SCHEME, LLM_SCHEME))
+    named = str(source) in starters.NAMES or str(source).startswith((HUB_SCHEME, LLM_SCHEME))
     return named and not Path(source).exists()
+
+
+def is_starter(source: AnyPath) -> bool:
+    return str(source) in starters.NAMES and is_name(source)
 
 
 def is_llm(source: AnyPath) -> bool:
@@ -60,7 +63,7 @@ def locate_model(source: AnyPath) -> Path:
     if not path.exists():
         raise SarcasmError(
             f"{path} doesn't exist. Give a run that `sarcasm fit` trained, hf://owner/name, or a starter: "
-            f"{', '.join(STARTERS.values())}."
+            f"{', '.join(starters.NAMES)}."
         )
     if (run := Run(path)).exists() and run.record() and not run.model.is_dir():
         raise SarcasmError(f"{path} has no model yet. Carry on with `sarcasm fit ... --out {path} --resume`.")
