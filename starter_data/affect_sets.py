@@ -26,6 +26,7 @@ EKMAN = {
 }
 _MOST_OF_AN_EMOTION = 2500  # training comments
 _PASSAGE_WORDS = 70
+_TWEETEVAL_SAMPLE = {"val": 500, "test": 3000}
 
 
 def affect_sets(data: Path, rng: random.Random) -> Sets:
@@ -44,16 +45,15 @@ def affect_sets(data: Path, rng: random.Random) -> Sets:
         "real-explained": _as_meant(real),
         "pairs-explained": _as_meant(plain),
         "reviews": _sincere_reviews(data),
-        "tweeteval": _tweeteval(data),
+        "tweeteval": _tweeteval(data, rng),
     }
-    return {name: changed(records, _with_joint_label) for name, records in sets.items()}
+    return {name: list(map(_with_joint_label, records)) for name, records in sets.items()}
 
 
 def _with_joint_label(record: ss.Dialogue) -> ss.Dialogue:
     """All of a record's labels as one list, which is what joint.py learns."""
-    return replace(
-        record, labels={"joint": [f"{task}={record.labels[task]}" for task in TASKS if task in record.labels]}
-    )
+    joint = [f"{task}={record.labels[task]}" for task in TASKS if task in record.labels]
+    return replace(record, labels=record.labels | {"joint": joint})
 
 
 def _as_worded(records: Iterable[ss.Dialogue]) -> list[ss.Dialogue]:
@@ -121,15 +121,15 @@ def _sincere_reviews(data: Path) -> list[ss.Dialogue]:
     ]
 
 
-def _tweeteval(data: Path) -> list[ss.Dialogue]:
-    """For scoring only."""
+def _tweeteval(data: Path, rng: random.Random) -> list[ss.Dialogue]:
+    """A random sample of each split, for scoring only."""
     folder, classes = data / "tweeteval-sentiment", ("negative", "neutral", "positive")
-    return [
-        ss.Dialogue(
-            nameless([text.strip()]), id=f"{split}-{number}", split=split, labels={"sentiment": classes[int(label)]}
-        )
-        for split in ("val", "test")
-        for number, (text, label) in enumerate(
-            zip(pools.lines(folder / f"{split}_text.txt"), pools.lines(folder / f"{split}_labels.txt"), strict=True), 1
-        )
-    ]
+    records = []
+    for split, size in _TWEETEVAL_SAMPLE.items():
+        texts, labels = pools.lines(folder / f"{split}_text.txt"), pools.lines(folder / f"{split}_labels.txt")
+        for row in sorted(rng.sample(range(len(texts)), size)):
+            label = {"sentiment": classes[int(labels[row])]}
+            records.append(
+                ss.Dialogue(nameless([texts[row].strip()]), id=f"{split}-{row + 1}", split=split, labels=label)
+            )
+    return records

@@ -1,12 +1,15 @@
 """Make a run's model a starter: its adapters and other large weights in float16. Its card is left as it is.
 
 python starter_data/pack.py runs/sarcasm sarcasm-en
+python starter_data/pack.py runs/joint emotion-en    # one task of joint.py's model
 """
 
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
+import torch
 from safetensors.torch import load_file, save_file
 
 from sarcasm_suite import starters
@@ -15,17 +18,44 @@ from sarcasm_suite.storage.model_folder import MANIFEST, WEIGHTS
 
 LARGE = 50_000  # values. Smaller tensors include thresholds, and the CRF's -1e9, which float16 can't hold
 
+Manifest, Weights = dict[str, Any], dict[str, torch.Tensor]
 
-def main(run: Path, name: str) -> None:
+
+def read(folder: Path) -> tuple[Manifest, Weights]:
+    weights = {key: tensor.clone() for key, tensor in load_file(folder / WEIGHTS).items()}  # the file may be replaced
+    return json.loads((folder / MANIFEST).read_text(encoding="utf-8")), weights
+
+
+def write(name: str, manifest: Manifest, weights: Weights) -> None:
     (folder := starters.FOLDER / name).mkdir(exist_ok=True)
-    weights = load_file(run / "model" / WEIGHTS)
     halved = {key: each.half() for key, each in weights.items() if is_adapter_weight(key) or each.numel() > LARGE}
     save_file(weights | halved, folder / WEIGHTS)
     (folder / WEIGHTS).chmod(0o644)
-    manifest = json.loads((run / "model" / MANIFEST).read_text(encoding="utf-8"))
     manifest["files"] = {WEIGHTS: (folder / WEIGHTS).stat().st_size}
     (folder / MANIFEST).write_text(json.dumps(manifest, separators=(",", ":")) + "\n", encoding="utf-8")
     print(f"{folder}: {sum(path.stat().st_size for path in folder.iterdir()) / 1e6:.1f} MB")
+
+
+def keep_task(manifest: Manifest, weights: Weights, task: str) -> None:
+    """Turn the joint model into a plain classifier of one task, by keeping that task's rows of its output layer."""
+    spec = manifest["spec"]
+    rows = [row for row, name in enumerate(spec["classes"]) if name.startswith(f"{task}=")]
+    for key in ("output.weight", "output.bias", "class_bias"):
+        weights[key] = weights[key][rows]
+    classes = [spec["classes"][row].removeprefix(f"{task}=") for row in rows]
+    spec["classes"] = [int(name) if name.isdigit() else name for name in classes]
+    spec["class_counts"], spec["lists"] = [spec["class_counts"][row] for row in rows], False
+    manifest["options"] |= {"task": task, "explanations": "none" if task == "humour" else "optional"}
+    del manifest["class"]
+
+
+def main(run: Path, name: str) -> None:
+    manifest, weights = read(run / "model")
+    if manifest["options"].get("task") == "joint":
+        keep_task(manifest, weights, name.removesuffix("-en"))
+    if manifest["kind"] == "affect":
+        manifest["spec"]["in_parts"] = True
+    write(name, manifest, weights)
 
 
 if __name__ == "__main__":

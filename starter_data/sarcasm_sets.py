@@ -9,13 +9,15 @@ from pathlib import Path
 import pools
 from model_made import labelled, named_pair, pairs, written
 from sets import Sets, changed, last, nameless, novelty, training, with_val
-from variation import renamed, untokenised, with_context, without_giveaways
+from variation import renamed, sentence, untokenised, with_context, without_giveaways
 
 import sarcasm_suite as ss
 from sarcasm_suite.records import as_dialogue
 
 _POOLS_WITHOUT_LABELS = ("amazon", "complaints", "goemotions")
 _PASSAGE_WORDS = 70
+_REVIEWS_OF_A_CLASS = {"val": 40, "test": 60}
+_PLANTED_PAIRS = 30
 
 
 def sarcasm_sets(data: Path, rng: random.Random) -> Sets:
@@ -85,6 +87,8 @@ def _everyday_sets(data: Path, rng: random.Random) -> Sets:
         "sarc": [renamed(with_context(each, rng, [1, 4], most_words=35), rng, 0.7) for each in training(replies)],
         "rephrasings": _rephrasings(data, rng),
         "passages": _review_passages(data, rng),
+        "reviews": _long_reviews(data, rng),
+        "planted": _planted(data, rng),
     }
 
 
@@ -120,6 +124,34 @@ def _review_passages(data: Path, rng: random.Random) -> list[ss.Dialogue]:
         # Ironic reviews mostly have one star, so the few sincere ones that are as low are all needed.
         if review.split == "train" and (review.is_ironic or review.stars < 4 or rng.random() < 0.4)
     ]
+
+
+def _long_reviews(data: Path, rng: random.Random) -> list[ss.Dialogue]:
+    """Held-out reviews of 81 to 300 words, half of them ironic."""
+    fitting = [review for review in pools.reviews(data) if 80 < len(review.text.split()) <= 300]
+    rng.shuffle(fitting)
+    return [
+        ss.Dialogue(nameless([review.text]), id=review.id, split=split, labels={"sarcasm": int(is_ironic)})
+        for split, most in _REVIEWS_OF_A_CLASS.items()
+        for is_ironic in (False, True)
+        for review in [each for each in fitting if (each.split, each.is_ironic) == (split, is_ironic)][:most]
+    ]
+
+
+def _planted(data: Path, rng: random.Random) -> list[ss.Dialogue]:
+    """Held-out sincere reviews, once with a held-out sarcastic post in their middle and once with its sincere twin."""
+    records = []
+    for split in ("val", "test"):
+        posts = [each for each in pairs() if each.split == split and len(each.turns) == 1]
+        groups = rng.sample(sorted({each.group for each in posts}), _PLANTED_PAIRS)
+        sincere = [each for each in pools.reviews(data) if each.split == split and not each.is_ironic]
+        hosts = rng.sample([each for each in sincere if len(each.text.split()) > 80], _PLANTED_PAIRS)
+        for group, host in zip(groups, hosts, strict=True):
+            whole, before = (pools.opening(host.text, words) for words in (80, 40))
+            for post in (each for each in posts if each.group == group):
+                text = f"{before} {sentence(last(post))}{whole.removeprefix(before)}"
+                records.append(replace(post, turns=nameless([text])))
+    return records
 
 
 def _with_sarcasm_alone(record: ss.Dialogue) -> ss.Dialogue:
