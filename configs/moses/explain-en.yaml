@@ -11,9 +11,9 @@ model:
   beams: 4
 data:
   root:
-    data/explain-en/more: 1
-    data/explain-en/written: 0.34
-    data/explain-en/explained: 0.25
+    data/starters/explanations/more: 1
+    data/starters/explanations/written: 1
+    data/starters/explanations/explained: 0.75
   batch_size: 16
 trainer:
   max_epochs: 3

@@ -5,6 +5,6 @@ model:
   lora_rank: 16
 data:
   root:
-    data/targets-en/msti: 1
-    data/targets-en/written: 0.5
-    data/targets-en/more-plus: 1
+    data/starters/targets/msti: 1
+    data/starters/targets/written: 0.5
+    data/starters/targets/more-plus: 1

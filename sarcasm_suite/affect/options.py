@@ -10,7 +10,7 @@ from sarcasm_suite._utils.json_types import JsonObject
 from sarcasm_suite.affect.long_texts import SentenceRule
 from sarcasm_suite.core import Spec, option
 from sarcasm_suite.core.multimodal import MultimodalOptions
-from sarcasm_suite.errors import at_least, require_dropout, require_positive, unknown
+from sarcasm_suite.errors import SarcasmError, at_least, require_dropout, require_positive, unknown
 from sarcasm_suite.features.settings import ModalityName
 from sarcasm_suite.records import Label
 from sarcasm_suite.records.names import task_name
@@ -44,6 +44,8 @@ class AffectOptions(MultimodalOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._normalise(task=task_name(self.task), classes=self.classes and [label(each) for each in self.classes])
+        if self.explanations == "optional" and self.task == "sarcasm":
+            raise SarcasmError("Only sarcastic turns have an optional explanation, which would give that label away.")
         if self.explanations not in get_args(Setup):
             raise unknown("setup of explanations", self.explanations, get_args(Setup))
 

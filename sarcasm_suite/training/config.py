@@ -62,7 +62,8 @@ def resolve(request: Request, base: JsonObject | None = None) -> tuple[JsonObjec
     if base is None and given.get("init"):
         inherited = describe_model(given["init"], [model.FAMILY]).options
         ours = {each.name for each in fields(model.OPTIONS)} - {"explanations"}
-        if inherited.get("explanations") == "optional":  # the one setup that needs no explainer
+        is_same_task = given.get("model.task", inherited.get("task")) == inherited.get("task")
+        if is_same_task and inherited.get("explanations") == "optional":  # the one setup that needs no explainer
             ours.add("explanations")
         layers.insert(0, dict(flatten({"model": {name: inherited[name] for name in inherited if name in ours}})))
     if base is None and not request.configs and recipes(model.FAMILY):
