@@ -109,9 +109,7 @@ def feelings(data: Path) -> None:
             gained, lost = right.count((True, False)), right.count((False, True))
             with_it, without = (100 * fmean(own) for own in zip(*right, strict=True))
             p = binomtest(gained, gained + lost).pvalue if gained + lost else 1.0  # McNemar's exact test
-            print(
-                f"{task}, {len(right)} {name}: {with_it:.0f} % right with the explanation, {without:.0f} % without, p {p:.1g}"
-            )
+            print(f"{task}, {len(right)} {name}: {with_it:.0f} % right with it, {without:.0f} % without, p {p:.1g}")
 
 
 if __name__ == "__main__":
