@@ -6,6 +6,7 @@ from sarcasm_suite.cli import _output
 from sarcasm_suite.cli._arguments import Parser, check_outputs, reader
 from sarcasm_suite.data import choose_split
 from sarcasm_suite.evaluation.baselines import BASELINES, find_baseline
+from sarcasm_suite.records.reviews import without_guesses
 
 
 def main(argv: Sequence[str]) -> None:
@@ -20,5 +21,6 @@ def main(argv: Sequence[str]) -> None:
     if kind and args.kind != kind:
         parser.refuse(["--as"], f"can't be {args.kind}: the baseline {args.name} reads {kind}")
     check_outputs(args.out, None, args.data)
-    records, train = choose_split(reader(args, kind, open_files=False).read(args.data), args.split)
+    given = reader(args, kind, open_files=False).read(args.data)
+    records, train = choose_split(without_guesses(given, args.data), args.split)
     _output.emit(predict(train or [each for each in records if each.split == "train"], records), args.out)

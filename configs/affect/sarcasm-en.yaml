@@ -28,4 +28,3 @@ data:
   batch_size: 16
 trainer:
   max_epochs: 1
-  limit_val_batches: 0  # starter_data/calibrate.py reads the validation records, on the engine

@@ -20,4 +20,3 @@ data:
   batch_size: 8
 trainer:
   max_epochs: 1
-  limit_val_batches: 0  # there is one epoch, and so nothing to choose

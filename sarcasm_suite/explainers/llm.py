@@ -17,7 +17,7 @@ from sarcasm_suite.explainers.explanation_cache import ExplanationCache
 from sarcasm_suite.explainers.replies import NoAnswer, looks_whole
 from sarcasm_suite.io import DialogueInput, Reader, make_dialogue
 from sarcasm_suite.records import Broken, Dialogue, Kind, Record, as_dialogue, refuse
-from sarcasm_suite.records.reviews import LLM_PREFIX
+from sarcasm_suite.records.reviews import LLM_PREFIX, without_guesses
 
 PROMPT = (
     "The last line of each conversation or post is sarcastic. Say what its speaker really means, in one plain sentence "
@@ -157,7 +157,8 @@ class LLMExplainer(Streaming):
     def _chosen_examples(self) -> list[Dialogue]:
         if self.examples is None:
             return []
-        dialogues = map(as_dialogue, Reader("dialogues", open_files=False).read(self.examples))
+        given = Reader("dialogues", open_files=False).read(self.examples)
+        dialogues = map(as_dialogue, without_guesses(given, self.examples))
         explained = [dialogue for dialogue in dialogues if dialogue.explanation and dialogue.split in (None, "train")]
         if not explained:
             raise SarcasmError(f"No training record of {self.examples} has an explanation, to be an example.")

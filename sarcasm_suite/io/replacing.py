@@ -2,6 +2,7 @@
 
 import shutil
 import zipfile
+from fnmatch import fnmatch
 from itertools import count as numbers
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from sarcasm_suite.records import Broken, Findings
 def keep_review(path: Path) -> None:
     """Move the rows that are reviewed in a file to the log beside it, from where they apply to its next content.
 
-    Results that can't be read whole may hold a review that we can't see, so they are copied.
+    Results that can't be read whole may hold a review that we can't see, so they are copied. So is a workbook with
+    further sheets.
     """
     if not path.is_file():
         return
@@ -28,7 +30,8 @@ def keep_review(path: Path) -> None:
         if zipfile.is_zipfile(path):  # a workbook, to which someone may have added a sheet
             _keep_copy(path)
         return
-    if any(each.row and each.row.table.is_results for each in findings.broken) or (reviewed and findings.broken):
+    has_broken_results = any(each.row and each.row.table.is_results for each in findings.broken)
+    if has_broken_results or (reviewed and findings.broken) or _has_several_sheets(path):
         _keep_copy(path)
     if reviewed:
         everything = [item for item in reader.scan(Located(path), None, Findings()) if not isinstance(item, Broken)]
@@ -39,8 +42,16 @@ def keep_review(path: Path) -> None:
         )
 
 
+def _has_several_sheets(path: Path) -> bool:
+    """Tell whether this is a workbook to which someone has added a sheet. We write only one."""
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as workbook:
+        return sum(fnmatch(name, "xl/*sheets/*.xml") for name in workbook.namelist()) > 1
+
+
 def _keep_copy(path: Path) -> None:
     names = (path.with_name(f"{path.stem}.replaced-{number}{path.suffix}") for number in numbers(1))
     copy = next(name for name in names if not name.exists())
     shutil.copy2(path, copy)
-    log.warning(f"{path} couldn't be read whole, and may hold a review, so it is kept as {copy.name}.")
+    log.warning(f"{path} may hold work of yours that new results would lose, so it is kept as {copy.name}.")

@@ -18,7 +18,7 @@ from sarcasm_suite.pipeline.turns import Turns
 from sarcasm_suite.starters import LARGE_EXPLAINER, NAMES, SMALL_EXPLAINER, STARTERS
 from sarcasm_suite.storage.roles import TASKS_OF_ROLES, Role
 from sarcasm_suite.storage.runs import Run, newest_runs
-from sarcasm_suite.storage.sources import is_name, is_starter
+from sarcasm_suite.storage.sources import describe_model, is_llm, is_name, is_starter
 
 DEFAULT: Final = "default"  # stands for the starter or, with ``runs``, for the newest run
 
@@ -70,6 +70,10 @@ def build_pipeline(choices: Choices, loading: Loading, keep_loaded: bool = False
     if classifiers == DEFAULT:
         classifiers = [model for task, model in defaults.items() if task not in TASKS_OF_ROLES.values()]
     _refuse_unused(loading, has_explainer=explainer is not None, has_encoder=bool(classifiers or finder))
+    if loading.get("llm") and not any(map(_uses_an_llm, (explainer, *classifiers))):
+        raise SarcasmError(
+            f"An LLM's options go with {argument('explainer', 'llm:MODEL')}, and no model here uses one."
+        )
     starters = [model for model in (*classifiers, explainer, finder) if isinstance(model, str) and is_starter(model)]
     announce_downloads(starters)
 
@@ -129,6 +133,13 @@ def _options_for(role: Role, loading: Loading) -> Loading:
     if options.get("engine") == "ctranslate2":
         del options["engine"]
     return options
+
+
+def _uses_an_llm(model: Model | None) -> bool:
+    """Tell whether a model that is yet to be loaded is an LLM, or a classifier that reads one's explanations."""
+    if model is None or isinstance(model, Explainer):
+        return False
+    return is_llm(model) or is_llm((describe_model(model).spec.get("explainer") or {}).get("path", ""))
 
 
 def _refuse_unused(loading: Loading, has_explainer: bool, has_encoder: bool) -> None:

@@ -107,3 +107,20 @@ def test_an_answer_too_long_for_xlsx_costs_no_other_answer(caplog):
     cut, whole = ss.read("r.xlsx")
     assert (cut.explanation, cut.attention, whole.explanation) == ("😀" * 16_383 + "…", None, "A guess.")
     assert "Cells of explanation" in caplog.text and "Cells of analysis_details" in caplog.text
+
+
+def test_no_baseline_and_no_llm_learns_from_guesses(cli):
+    from sarcasm_suite.explainers.llm import LLMExplainer
+
+    path = analysed(TEXTS, "r.csv")
+    assert "only a model's unreviewed guesses" in cli("baseline", "majority", path, status=2).err
+    with pytest.raises(SarcasmError, match="only a model's unreviewed guesses"):
+        LLMExplainer("any", url="http://127.0.0.1:9/v1", examples=path)._chosen_examples()
+
+
+def test_a_sheet_that_was_added_to_results_outlives_new_results():
+    with pd.ExcelWriter(analysed(TEXTS, "r.xlsx"), mode="a") as workbook:
+        pd.DataFrame({"total": [2]}).to_excel(workbook, sheet_name="Mine")
+    before = Path("r.xlsx").read_bytes()
+    analysed(TEXTS, analysed(TEXTS, "r.xlsx"))
+    assert [path.read_bytes() for path in Path().glob("r.replaced-*")] == [before]

@@ -68,3 +68,8 @@ def test_where_the_large_explainer_can_t_fit_nothing_is_downloaded(cli, monkeypa
     told = cli("explain-and-classify", "--text", "hi", status=2).err
     assert "The first use downloads 8.1 GB" in told and "Downloading" not in told
     assert "limited to 4.0 GB. --small takes a smaller explainer." in told
+
+
+def test_an_llm_s_options_are_refused_without_an_llm(cli):
+    told = cli("explain-and-classify", "--text", "hi", "--llm-max-tokens", "9", status=2).err
+    assert "go with --explainer llm:MODEL" in told

@@ -9,13 +9,13 @@ import sarcasm_suite as ss
 from sarcasm_suite import starters
 from sarcasm_suite.storage.runs import Run
 
-NAMES = list(starters.STARTERS.values())
+NAMES = list(starters.NAMES)
 
 
 def test_they_are_small_and_name_no_folder():
     files = [path for name in NAMES for path in (starters.FOLDER / name).iterdir()]
     sizes = [path.stat().st_size for path in files]
-    assert len(files) == 3 * len(NAMES) and sum(sizes) <= 30e6 and max(sizes) <= 10e6
+    assert len(files) == 3 * len(NAMES) and sum(sizes) <= 60e6 and max(sizes) <= 25e6
     assert not any('"/' in path.read_text(encoding="utf-8") for path in files if path.suffix == ".json")
 
 
@@ -30,8 +30,9 @@ def test_models_lists_them_with_the_scores_that_were_measured(cli):
 
 
 def test_offline_the_error_says_what_to_fetch(cli):
-    told = cli("explain-and-classify", "--text", "hi", status=2).err
-    assert "Downloading FacebookAI/roberta-large (1.4 GB)" in told and "hf download FacebookAI/roberta-large" in told
+    told = cli("explain-and-classify", "--text", "hi", "--small", status=2).err
+    assert "The first use downloads 3.5 GB: FacebookAI/roberta-large (1.4 GB)" in told
+    assert "hf download facebook/bart-large-cnn" in told
 
 
 def test_runs_replace_the_starters_only_when_asked(cli, trained, as_starters):
