@@ -22,7 +22,7 @@ from sarcasm_suite.pipeline import with_hints
 RESULTS = Path(__file__).parent / "results" / "explain-large"
 EXPLAINERS = ("explain-large", "explain-en")
 JUDGED = {"dialogues": 30, "posts": 20}  # from the real texts, and as many from the model-written ones
-COMPLAINTS = 100
+COMPLAINTS = 80
 
 
 def held_out(data: Path, name: str) -> list[ss.Dialogue]:

@@ -4,6 +4,7 @@ threshold.
 python starter_data/calibrate.py data sarcasm-en
 """
 
+import random
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,9 +23,9 @@ from sarcasm_suite.metrics.boxes import match
 VALIDATION = {
     "sarcasm": (
         "sarcasm",
-        {"isarcasm": 520, "everyday": 520, "pairs": 330, "reddit": 200, "csc": 100, "multipico": 90},
+        {"isarcasm": 400, "everyday": 520, "pairs": 200, "reddit": 100, "csc": 100, "multipico": 90},
     ),
-    "emotion": ("affect", {"goemotions": 800, "meld": 400}),
+    "emotion": ("affect", {"goemotions": 600, "meld": 300}),
     "sentiment": ("affect", {"tweets": 150, "everyday": 400, "pairs": 100}),
     "humour": ("affect", {"jokes": 200, "tweets": 150, "everyday": 400}),
 }
@@ -36,10 +37,14 @@ def validation(data: Path, job: str, name: str) -> ss.Records:
     return ss.read(data / "starters" / job / name / "val.jsonl")
 
 
+def _sample(records: Sequence[ss.Dialogue], most: int) -> list[ss.Dialogue]:
+    return random.Random(0).sample(records, min(most, len(records)))
+
+
 def calibrate(data: Path, name: str, task: str) -> None:
     """Fit the temperature and each class's bias. The probabilities then assume these records' shares of the classes."""
     job, sets = VALIDATION[task]
-    records = [record for own, most in sets.items() for record in validation(data, job, own)[:most]]
+    records = [record for own, most in sets.items() for record in _sample(validation(data, job, own), most)]
     classifier = ss.load(name)
     classifier.english_only = classifier.spec.in_parts = False
     classes, network = classifier.spec.classes, classifier.running.network
