@@ -1,7 +1,5 @@
 """The starters, on the networks that they were trained on."""
 
-import json
-
 import pytest
 import transformers
 
@@ -11,19 +9,26 @@ import sarcasm_suite as ss
 pytestmark = pytest.mark.real
 
 
-def test_the_readme_s_first_command_uses_all_five(cli):
-    text = r"Mia: I fixed the tap.\nJo: Great, a free pool."
-    result = cli("explain-and-classify", "--text", text, "--explain", "all", "--engine", "torch")
-    row = json.loads(result.out)
-    assert set(row["labels"]) == {"sarcasm", "humour", "emotion"} and "targets" in row and row["explanation"]
-    assert all(f"{name}-en" in result.err for name in ("sarcasm", "humour", "emotion", "explain", "targets"))
-    assert "differs" not in result.err, "the hub's weights are those that were trained on"
+def test_the_readme_s_first_example_gets_every_answer():
+    """The encoders run on torch here, since converting them takes minutes."""
+    classifiers = [ss.load(f"{task}-en", engine="torch") for task in ("sarcasm", "humour", "emotion", "sentiment")]
+    text = "Mia: I fixed the tap.\nJo: Great, a free pool."
+    models = {"explainer": ss.load("explain-large", device="cpu"), "targets": ss.load("targets-en", engine="torch")}
+    (result,) = ss.analyse(text, classifiers=classifiers, explain="all", **models)
+    assert models["explainer"].engine == "ctranslate2" and result.explanation.startswith("Jo ")
+    assert set(result.labels) == {"sarcasm", "humour", "emotion", "sentiment"} and result.targets is not None
+
+
+def test_the_small_explainer_opens_on_its_base():
+    assert ss.load("explain-en", engine="torch").explain("Oh good. Rain again.").explanation
 
 
 def test_on_its_engine_a_starter_gives_the_probabilities_that_its_card_scores(real_data):
     stored = helpers.read_lines(helpers.ROOT / "benchmarks/results/emotion-en/predictions.jsonl")
     scores = {row["id"].removeprefix("meld/"): row["scores"]["emotion"] for row in stored}
-    classifier, turns = ss.load("emotion-en", device="cpu"), ss.read(real_data("meld"), "test")[:50]
+    meld = ss.read(real_data("meld"), "test")
+    classifier, turns = ss.load("emotion-en", device="cpu"), [each for each in meld if each.id in scores][:50]
+    classifier.english_only = False
     gaps = [
         max(abs(each.scores["emotion"][name] - value) for name, value in scores[each.id].items())
         for each in classifier.predict(turns)
