@@ -26,7 +26,6 @@ EKMAN = {
 }
 _MOST_OF_AN_EMOTION = 2500  # training comments
 _PASSAGE_WORDS = 70
-_TWEETEVAL_SAMPLE = {"val": 500, "test": 3000}
 
 
 def affect_sets(data: Path, rng: random.Random) -> Sets:
@@ -45,7 +44,7 @@ def affect_sets(data: Path, rng: random.Random) -> Sets:
         "real-explained": _as_meant(real),
         "pairs-explained": _as_meant(plain),
         "reviews": _sincere_reviews(data),
-        "tweeteval": _tweeteval(data, rng),
+        "tweeteval-sentiment": _tweeteval(data),
     }
     return {name: list(map(_with_joint_label, records)) for name, records in sets.items()}
 
@@ -121,15 +120,11 @@ def _sincere_reviews(data: Path) -> list[ss.Dialogue]:
     ]
 
 
-def _tweeteval(data: Path, rng: random.Random) -> list[ss.Dialogue]:
-    """A random sample of each split, for scoring only."""
+def _tweeteval(data: Path) -> list[ss.Dialogue]:
+    """The test split, for scoring only."""
     folder, classes = data / "tweeteval-sentiment", ("negative", "neutral", "positive")
-    records = []
-    for split, size in _TWEETEVAL_SAMPLE.items():
-        texts, labels = pools.lines(folder / f"{split}_text.txt"), pools.lines(folder / f"{split}_labels.txt")
-        for row in sorted(rng.sample(range(len(texts)), size)):
-            label = {"sentiment": classes[int(labels[row])]}
-            records.append(
-                ss.Dialogue(nameless([texts[row].strip()]), id=f"{split}-{row + 1}", split=split, labels=label)
-            )
-    return records
+    texts, labels = pools.lines(folder / "test_text.txt"), pools.lines(folder / "test_labels.txt")
+    return [
+        ss.Dialogue(nameless([text.strip()]), id=str(number), split="test", labels={"sentiment": classes[int(label)]})
+        for number, (text, label) in enumerate(zip(texts, labels, strict=True), 1)
+    ]

@@ -18,12 +18,15 @@ import sarcasm_suite as ss
 from sarcasm_suite.data.splits import by_split
 
 MAKERS = {"sarcasm": sarcasm_sets, "affect": affect_sets, "explanations": explanation_sets, "targets": target_sets}
+TEST_SAMPLES = {"goemotions": 2000, "tweeteval-sentiment": 2000, "reddit": 800}  # of large test splits
 
 
 def main(data: Path, job: str) -> None:
     sets = MAKERS[job](data, random.Random(0))
     for name, records in without_leaks(sets).items():
         splits = by_split([replace(each, extra={}) for each in records])
+        if most := TEST_SAMPLES.get(name):
+            splits["test"] = random.Random(0).sample(splits["test"], most)
         for split, own in splits.items():
             ss.write(own, data / "starters" / job / name / f"{split}.jsonl")
         sizes = ", ".join(f"{len(own):,} {split}" for split, own in splits.items())

@@ -4,7 +4,7 @@ import torch
 import sarcasm_suite as ss
 from sarcasm_suite.nn import adapters
 from sarcasm_suite.nn.int8_training import FrozenInt8
-from sarcasm_suite.nn.linear import has_onednn
+from sarcasm_suite.nn.integers import has_onednn
 from sarcasm_suite.storage.runs import Run
 
 pytestmark = pytest.mark.skipif(not has_onednn(), reason="needs an x86 CPU")
