@@ -22,7 +22,6 @@ from sarcasm_suite.pipeline import with_hints
 RESULTS = Path(__file__).parent / "results" / "explain-large"
 EXPLAINERS = ("explain-large", "explain-en")
 JUDGED = {"dialogues": 30, "posts": 20}  # from the real texts, and as many from the model-written ones
-COMPLAINTS = 80
 
 
 def held_out(data: Path, name: str) -> list[ss.Dialogue]:
@@ -90,7 +89,7 @@ def sum_up(data: Path, path: Path) -> None:
 
 
 def feelings(data: Path) -> None:
-    complaints = [each for each in held_out(data, "pairs") if each.labels["sentiment"] == "negative"][:COMPLAINTS]
+    complaints = [each for each in to_judge(data, "pairs") if each.labels["sentiment"] == "negative"]
     hinted = explained(EXPLAINERS[0], [*complaints, *to_judge(data, "real")])
     is_flagged = [each.sarcastic for each in ss.load("sarcasm-en").predict(complaints)]
     print(f"Complaints judged sarcastic: {sum(map(bool, is_flagged))} of {len(complaints)}")

@@ -108,8 +108,9 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--allow-gtts", action="store_true", help="let a gTTS model send words to Google")
 
     def add_permissions(self) -> None:
-        self.add_trust()
-        self.add_gtts()
+        both = "import a class that a stored model names; --allow-gtts sends words to Google"
+        self.add_argument("--trust-code", action="store_true", help=both)
+        self.add_argument("--allow-gtts", action="store_true", help=argparse.SUPPRESS)
         self.add_argument(
             "--llm-url", metavar="URL", help="the server of llm:MODEL; docs/llm.md has more --llm options"
         )

@@ -17,19 +17,20 @@ def main(argv: Sequence[str]) -> None:
     parser = Parser(
         "explain-and-classify",
         "chats.csv --out results.csv",
-        "Label and explain dialogues or posts, and find their targets.\n"
-        "Unless you name other models, it uses the starters.",
+        "Label and explain dialogues or posts, and find their targets. By default it uses the starters.",
     )
     _pipeline.add_arguments(parser)
     parser.add_argument(
         "--turns",
         choices=["last", "each"],
-        help="which turns to look at (default: every row of a table; each in a video or a chat export; else last)",
+        help="default: each row of a table or turn of a video or chat; else last",
     )
     parser.add_argument("--speaker", metavar="NAME", help="only this speaker's turns")
     parser.add_argument("--only-sarcastic", action="store_true", help="leave out what is judged sincere")
-    parser.add_argument("--subtitles", metavar="FILE", help="those of a video given as INPUT")
-    parser.add_argument("--speech-model", metavar="NAME", help="the Whisper that transcribes a video without any")
+    parser.add_argument(
+        "--subtitles", metavar="FILE", help="a video's; without any, the Whisper of --speech-model NAME listens"
+    )
+    parser.add_argument("--speech-model", metavar="NAME", help=argparse.SUPPRESS)
     _input.add_arguments(parser)
     args = parser.parse(argv)
     _input.check(args)

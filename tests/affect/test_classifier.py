@@ -190,7 +190,7 @@ def test_calibration_undoes_overconfidence_and_skew(trained):
 
 
 def test_the_newest_runs_of_a_folder_are_used(cli, trained, monkeypatch):
-    for task in ("moses", "msti", "sarcasm", "humour", "emotion"):
+    for task in ("moses", "msti", "sarcasm", "humour", "emotion", "sentiment"):
         shutil.copytree(trained(task), f"runs/{task}")
     older = shutil.copytree(trained("sarcasm"), Path("runs/zzz")) / "run.json"
     older.write_text(json.dumps(json.loads(older.read_text()) | {"finished": "2001"}))
@@ -198,7 +198,8 @@ def test_the_newest_runs_of_a_folder_are_used(cli, trained, monkeypatch):
     result = cli("explain-and-classify", "-", "--runs", "runs")
     row = json.loads(result.out)
     assert "runs/sarcasm for sarcasm" in result.err and "zzz" not in result.err
-    assert set(row["labels"]) == set(row["scores"]) == {"sarcasm", "humour", "emotion"} and "explanation" in row
+    assert set(row["labels"]) == set(row["scores"]) == {"sarcasm", "humour", "emotion", "sentiment"}
+    assert "explanation" in row
     assert row["explanation_applies"] == bool(row["labels"]["sarcasm"])
 
 
