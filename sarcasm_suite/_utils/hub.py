@@ -108,6 +108,15 @@ def locate(name: str, part: Part, commit: str | None = None) -> Location:
     return {"pretrained_model_name_or_path": name, "revision": commit or COMMITS.get(name, "main")}
 
 
+def fetch_safetensors(name: str, commit: str | None = None) -> list[Path]:
+    """Return the files of a model's weights, downloaded if need be, or none if they aren't safetensors."""
+    with fetching(name):
+        folder = _folder_with(name, "weights", commit) or _download_safetensors(name, commit)
+        if (folder / _SAFETENSORS).is_file():
+            return [folder / _SAFETENSORS]
+        return [folder / shard for shard in _shards(folder)] if (folder / _SHARD_INDEX).is_file() else []
+
+
 def is_at_hand(name: str, *parts: Part, commit: str | None = None) -> bool:
     """Return whether these parts of a model can be loaded without a connection."""
     return all(_folder_with(name, part, commit) for part in parts)
@@ -151,9 +160,19 @@ def _folder_with(name: str, part: Part, commit: str | None) -> Path | None:
     if folder := _cached_folder(name, commit, _FILES[part]):
         return folder
     if part == "weights" and (folder := _cached_folder(name, commit, [_SHARD_INDEX])):
-        shards = json.loads((folder / _SHARD_INDEX).read_bytes())["weight_map"].values()
-        return folder if all((folder / shard).is_file() for shard in set(shards)) else None
+        return folder if all((folder / shard).is_file() for shard in _shards(folder)) else None
     return None
+
+
+def _shards(folder: Path) -> list[str]:
+    return sorted(set(json.loads((folder / _SHARD_INDEX).read_bytes())["weight_map"].values()))
+
+
+def _download_safetensors(name: str, commit: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
+    files = ["config.json", _SAFETENSORS, _SHARD_INDEX, "model-*-of-*.safetensors"]
+    return Path(snapshot_download(name, revision=commit or COMMITS.get(name), allow_patterns=files))
 
 
 def _cached_folder(name: str, commit: str | None, files: Sequence[str]) -> Path | None:

@@ -1,7 +1,7 @@
 """A stored model, back as its LightningModule."""
 
-from collections.abc import Collection
-from contextlib import nullcontext
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
 
 import torch
 from transformers.initialization import no_init_weights
@@ -35,15 +35,44 @@ def open_module(
     """Return the trained model, on the CPU and in eval mode. ``merge=False`` keeps its adapters apart."""
     stored = describe_model(source, families)
     model = trusted_class(stored, access)
-    try:
+    with reporting_damage(stored):
         module = (
             _from_folder(model, stored, access) if stored.state is None else _from_checkpoint(model, stored, access)
         )
-    except (TypeError, KeyError, ValueError, RuntimeError) as error:
-        raise SarcasmError(f"{stored.path} is damaged, or from a newer release: {str(error)[:300]}") from error
     if merge:
         merge_adapters(module)
     return module.eval()
+
+
+def open_without_text_weights(stored: Stored, access: Access) -> tuple[TaskModule, dict[str, torch.Tensor]]:
+    """Return the model with its text network left unfilled, and what is stored for that network, by its names in it.
+
+    Unfilled weights take no memory. Nothing is fetched, so an adapter's model has no tokenizer yet.
+    """
+    model = trusted_class(stored, access)
+    with reporting_damage(stored):
+        with no_init_weights():
+            module = model(**stored.options | {"lora_rank": 0}, spec=stored.spec | {"base": None})
+        module.grant(access, stored.path if stored.state is None else None)
+        _tie(module)
+        if stored.state is None:
+            path = stored.path / model_folder.WEIGHTS
+            state = model_folder.read_weights(path)
+        else:
+            path, state = stored.path, {name.removeprefix("network."): each for name, each in stored.state.items()}
+        migrations.upgrade_weights(state, stored.family, stored.version)
+    prefix = next(f"{name}." for name, part in module.network.named_modules() if part is module.text_network)
+    of_text = {name.removeprefix(prefix): state.pop(name) for name in list(state) if name.startswith(prefix)}
+    model_folder.fill(adapters.own_state(module.network, module.text_network), state, path)
+    return module.eval(), of_text
+
+
+@contextmanager
+def reporting_damage(stored: Stored) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, KeyError, ValueError, RuntimeError) as error:
+        raise SarcasmError(f"{stored.path} is damaged, or from a newer release: {str(error)[:300]}") from error
 
 
 def merge_adapters(module: TaskModule) -> None:
@@ -68,7 +97,7 @@ def _from_folder(model: type[TaskModule], stored: Stored, access: Access) -> Tas
     state = model_folder.read_weights(path)
     migrations.upgrade_weights(state, stored.family, stored.version)
     if base:
-        bases.check_base(base, module.text_network, module.text["tokenizer"])
+        bases.check_base(base, bases.bit_sums(module.text_network), module.text["tokenizer"])
     model_folder.fill(adapters.own_state(module.network, module.text_network if base else None), state, path)
     return module
 

@@ -15,7 +15,7 @@ from sarcasm_suite.storage.sources import Stored, is_starter
 
 Engine: TypeAlias = Literal["auto", "torch", "onnx", "ctranslate2"]  # what a user can ask for
 
-LIBRARIES = {"onnx": ("onnxruntime", "onnxscript", "xxhash"), "ctranslate2": ("ctranslate2", "xxhash")}
+LIBRARIES = {"onnx": ("onnxruntime", "onnx", "xxhash"), "ctranslate2": ("ctranslate2", "xxhash")}
 _GENERATORS = (*generators.FAMILIES, *language_models.FAMILIES)
 
 

@@ -2,28 +2,24 @@
 
 import hashlib
 import shutil
+from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import cast
 
 import torch
 from filelock import FileLock
-from safetensors.torch import save_file
-from transformers.initialization import no_init_weights
+from torch import Tensor
 
 from sarcasm_suite._utils.files import cache_home, digest, flush, new_folder
-from sarcasm_suite._utils.notices import log
-from sarcasm_suite.core import Access, EngineName, TaskModule, open_module, trusted_class
+from sarcasm_suite.core import Access, EngineName, TaskModule, open_without_text_weights
 from sarcasm_suite.engines import encoders, generators, language_models
 from sarcasm_suite.engines.choosing import LIBRARIES
-from sarcasm_suite.moses import MOSES
-from sarcasm_suite.nn import adapters, window
+from sarcasm_suite.engines.converting import convert
 from sarcasm_suite.nn.integers import largest_weight
-from sarcasm_suite.storage import model_folder
-from sarcasm_suite.storage.sources import Stored, fingerprint
+from sarcasm_suite.storage.model_folder import TOKENIZER
+from sarcasm_suite.storage.sources import Stored
 
-FORMAT_VERSION = 3  # part of a conversion's name, so one of another version is made afresh
-_REST = "rest.safetensors"  # the weights outside the text network
+FORMAT_VERSION = 4  # part of a conversion's name, so one of another version is made afresh
 _CHECKSUM = "checksum"  # of the other files
 
 
@@ -33,59 +29,47 @@ def open_on_engine(stored: Stored, access: Access, engine: EngineName) -> TaskMo
 
     Its torch text network is never filled, so that takes no memory, and the base needn't be there.
     """
-    model, folder = trusted_class(stored, access), _converted(stored, access, engine)
-    text = stored.spec["text"] | {"tokenizer": (folder / model_folder.TOKENIZER).read_text(encoding="utf-8")}
-    with no_init_weights():
-        module = model(**stored.options | {"lora_rank": 0}, spec=stored.spec | {"base": None, "text": text})
-    module.grant(access, stored.path if stored.state is None else None)
-    rest = adapters.own_state(module.network, module.text_network)
-    model_folder.fill(rest, model_folder.read_weights(folder / _REST), folder / _REST)
+    module, folder = ensure_converted(stored, access, engine)
+    module.text["tokenizer"] = (folder / TOKENIZER).read_text(encoding="utf-8")
     if engine == "onnx":
-        module.network.encoder = encoders.OnnxEncoder(folder, module.text_network.config)
-    elif _is_language_model(stored):
+        module.network.encoder = encoders.open_encoder(folder, module.text_network.config)
+    elif module.text_network.config.model_type in language_models.FAMILIES:
         module.network = language_models.Generator(folder)
     else:
         module.network = generators.Translator(folder, module.network.prompt)
     return module.eval()
 
 
-def _converted(stored: Stored, access: Access, engine: EngineName) -> Path:
-    """Return the conversion's folder in the cache. It is made if it isn't there, or is damaged."""
-    made_for = [FORMAT_VERSION, fingerprint(stored.path), metadata.version(LIBRARIES[engine][0]), largest_weight()]
-    folder = cache_home() / "engines" / f"{engine}-{digest(made_for)[:24]}"
+def ensure_converted(stored: Stored, access: Access, engine: EngineName) -> tuple[TaskModule, Path]:
+    """Return the model without its text weights, and its conversion, which is made if it is missing or damaged."""
+    unfilled, text_weights = open_without_text_weights(stored, access)
+    folder = _folder(stored, text_weights, engine)
     if _is_whole(folder):
-        return folder
+        return unfilled, folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not _is_whole(folder):  # another process may have been quicker
             shutil.rmtree(folder, ignore_errors=True)
-            _convert(stored, access, engine, folder)
-    return folder
+            with new_folder(folder) as staging:
+                tokenizer = convert(stored, unfilled, text_weights, staging)
+                (staging / TOKENIZER).write_text(tokenizer, encoding="utf-8")
+                (staging / _CHECKSUM).write_bytes(_checksum(staging))
+                for file in staging.iterdir():
+                    flush(file)
+    return unfilled, folder
 
 
-def _convert(stored: Stored, access: Access, engine: EngineName, folder: Path) -> None:
-    is_language_model = _is_language_model(stored)
-    module = open_module(stored.source, access, merge=not is_language_model)  # merged, all of it would be in float32
-    log.warning(f"Converting {stored.source} for {engine}, once. This can take a minute or two.")
-    with new_folder(folder) as staging:
-        own = adapters.own_state(module.network, module.text_network)
-        rest = {name: each.detach().contiguous() for name, each in own.items() if not adapters.is_adapter_weight(name)}
-        save_file(rest, staging / _REST)
-        (staging / model_folder.TOKENIZER).write_text(module.text["tokenizer"], encoding="utf-8")
-        if engine == "onnx":
-            encoders.convert(module.text_network, module.tokenizer, window(module.text, 2**16), staging)
-        elif is_language_model:
-            language_models.convert(module.text_network, staging)
-        else:
-            generators.convert(cast(MOSES, module), staging)
-        (staging / _CHECKSUM).write_bytes(_checksum(staging))
-        for file in staging.iterdir():
-            file.chmod(staging.stat().st_mode & 0o666)  # as the umask says; safetensors makes its files private
-            flush(file)
+def _folder(stored: Stored, text_weights: Mapping[str, Tensor], engine: EngineName) -> Path:
+    """Name a conversion by all that makes up the text network, so models that differ only beyond it share one."""
+    from xxhash import xxh3_128_hexdigest
 
-
-def _is_language_model(stored: Stored) -> bool:
-    return stored.spec["text"]["config"]["model_type"] in language_models.FAMILIES
+    weights = {
+        name: [weight.dtype, weight.shape, xxh3_128_hexdigest(weight.flatten().view(torch.uint8).numpy().data)]
+        for name, weight in text_weights.items()
+    }
+    network = [stored.spec["text"], stored.spec.get("base"), weights]
+    made_for = [FORMAT_VERSION, metadata.version(LIBRARIES[engine][0]), largest_weight()]
+    return cache_home() / "engines" / f"{engine}-{digest([network, made_for])[:24]}"
 
 
 def _is_whole(folder: Path) -> bool:

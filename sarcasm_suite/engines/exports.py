@@ -15,11 +15,10 @@ from tokenizers import normalizers, processors
 from torch import Tensor, nn
 from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerFast
 
-from sarcasm_suite._utils.extras import require
 from sarcasm_suite.affect import AffectClassifier
 from sarcasm_suite.core import Role, TaskModule
 from sarcasm_suite.core.storing import is_own_class
-from sarcasm_suite.engines.encoders import write_onnx
+from sarcasm_suite.engines.tracing import write_onnx
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.moses import MOSES
 from sarcasm_suite.moses.network import MOSESNetwork
@@ -42,7 +41,6 @@ def to_transformers(module: TaskModule, folder: Path) -> None:
 
 def to_onnx(module: TaskModule, folder: Path) -> None:
     _check(module, ("classifier",), "onnx")
-    require("engines", "onnxscript")
     classifier = _classifier(cast(AffectClassifier, module), folder)
     classifier.config.save_pretrained(folder)
     write_onnx(_Logits(classifier), _INPUTS, "logits", folder / "model.onnx")

@@ -21,14 +21,17 @@ if TYPE_CHECKING:
 FAMILIES = ("bart", "t5")
 
 
-def convert(module: MOSES, folder: Path) -> None:
-    """Write the model for the engine, whose vocabulary is the tokens' numbers, so that our tokenizer reads all text."""
+def convert_t5(module: MOSES, folder: Path) -> None:
+    """Write a loaded model with the engine's own converter.
+
+    The engine's vocabulary is the tokens' numbers, so that all text goes through our tokenizer.
+    """
     from ctranslate2.converters import TransformersConverter
     from ctranslate2.specs.model_spec import visit_spec
 
     model, end = module.text_network, str(module.text["config"]["eos_token_id"])
     assert model is not None and isinstance(module.network, MOSESNetwork)
-    model.config.decoder_start_token_id, model.config.normalize_before = module.network.prompt[0], False
+    model.config.decoder_start_token_id = module.network.prompt[0]
     numbers = SimpleNamespace(
         get_vocab=lambda: {str(id): id for id in range(model.config.vocab_size)},
         convert_ids_to_tokens=str,

@@ -1,7 +1,7 @@
 """LoRA (Hu et al., ICLR 2022) through peft: a frozen text network learns a low-rank change to each linear layer."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, cast
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +14,13 @@ if TYPE_CHECKING:  # peft is slow to import, and only a model with adapters need
     from peft.tuners.lora import Linear as LoraLinear
 
 _GAIN = 2  # α / r. Stored adapters depend on it
+
+
+class Factors(NamedTuple):
+    """An adapter adds ``up @ down`` to its layer's weight."""
+
+    up: Tensor
+    down: Tensor
 
 
 def inject(model: PreTrainedModel, rank: int) -> None:
@@ -52,6 +59,13 @@ def is_adapter_weight(name: str) -> bool:
 def plain_name(name: str) -> str:
     """A weight's name in a network without adapters."""
     return name.replace(".base_layer.", ".")
+
+
+def factors(adapter: Mapping[str, Tensor], weight: str) -> Factors | None:
+    """Return what a stored adapter adds to the weight of this name, in float32, or None if it leaves it alone."""
+    layer = weight.removesuffix(".weight")
+    up, down = (adapter.get(f"{layer}.lora_{part}.default.weight") for part in "BA")
+    return None if up is None or down is None else Factors(_GAIN * up.float(), down.float())
 
 
 def effective_weight(layer: nn.Module) -> Tensor:

@@ -1,13 +1,13 @@
 """The pretrained network that an adapter was trained on: how it is recognised, and fetched again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 import tokenizers
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from sarcasm_suite._utils.files import digest
 from sarcasm_suite._utils.hub import COMMITS, HubError, commit_of, is_at_hand
@@ -28,23 +28,31 @@ class Base(TypedDict):
 
 def describe_base(name: str, network: nn.Module, tokenizer: str, commit: str | None = None) -> Base:
     """Describe the network that was loaded from ``name``, at ``commit`` or else where that name points."""
-    weights = [weight.detach() for key, weight in network.named_parameters() if not is_adapter_weight(key)]
-    # Sums of the bits are exact, several times quicker than a hash, and don't depend on transformers' names.
-    sums = sorted(int(weight.float().contiguous().view(torch.int32).numpy().sum(dtype="int64")) for weight in weights)
+    weights = _own_weights(network)
     base: Base = {
         "name": str(Path(name).absolute()) if Path(name).is_dir() else name,
         "bytes": sum(weight.numel() for weight in weights) * min(weight.element_size() for weight in weights),
-        "weights": digest(sums)[:16],
-        "vocabulary": digest(tokenizers.Tokenizer.from_str(tokenizer).get_vocab())[:16],
+        "weights": _weights_digest(bit_sums(network)),
+        "vocabulary": _vocabulary_digest(tokenizer),
     }
     if commit := commit or commit_of(name):
         base["commit"] = commit
     return base
 
 
-def check_base(base: Base, network: nn.Module, tokenizer: str) -> None:
-    found = describe_base(base["name"], network, tokenizer)
-    if changed := [part for part in ("weights", "vocabulary") if found.get(part) != base.get(part)]:
+def bit_sum(values: Tensor) -> int:
+    """Sums of the bits are exact, several times quicker than a hash, and don't depend on transformers' names."""
+    return int(values.float().contiguous().view(torch.int32).numpy().sum(dtype="int64"))
+
+
+def bit_sums(network: nn.Module) -> list[int]:
+    return [bit_sum(weight) for weight in _own_weights(network)]
+
+
+def check_base(base: Base, sums: Iterable[int], tokenizer: str) -> None:
+    """Refuse a network that isn't ``base``, by the ``bit_sum`` of each of its weights and by its tokenizer."""
+    found = {"weights": _weights_digest(sums), "vocabulary": _vocabulary_digest(tokenizer)}
+    if changed := [part for part in found if found[part] != base.get(part)]:
         raise SarcasmError(
             f"{base['name']} differs in its {' and '.join(changed)} from the one that this model was trained on, so "
             "the answers would be wrong. Restore that one or, if its download is damaged, remove it from the cache."
@@ -71,3 +79,15 @@ def fetching_base(base: Base, source: object) -> Iterator[None]:
             "--include '*.txt' --include '*.safetensors'` "
             f"and copy its cache (HF_HOME), or `sarcasm export {source} --format folder --out DIR` and copy DIR."
         ) from error
+
+
+def _own_weights(network: nn.Module) -> list[Tensor]:
+    return [weight.detach() for name, weight in network.named_parameters() if not is_adapter_weight(name)]
+
+
+def _weights_digest(sums: Iterable[int]) -> str:
+    return digest(sorted(sums))[:16]
+
+
+def _vocabulary_digest(tokenizer: str) -> str:
+    return digest(tokenizers.Tokenizer.from_str(tokenizer).get_vocab())[:16]

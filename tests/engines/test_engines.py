@@ -116,12 +116,12 @@ def test_other_users_can_read_a_conversion(writer, monkeypatch):
     finally:
         os.umask(umask)
     modes = {path.name: path.stat().st_mode & 0o777 for path in Path("cache/engines").glob("*/*")}
-    assert "rest.safetensors" in modes and set(modes.values()) == {0o644}
+    assert "model.bin" in modes and set(modes.values()) == {0o644}
 
 
 def test_an_engine_s_failure_isn_t_hidden_by_torch(writer, monkeypatch):
     monkeypatch.setenv("SARCASM_CACHE", "cache")
-    monkeypatch.setattr("sarcasm_suite.engines.generators.convert", lambda *_: 1 / 0)
+    monkeypatch.setattr("sarcasm_suite.engines.ctranslate2_files.write_bart", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         ss.load(writer("bart"), engine="auto")
 
@@ -151,7 +151,7 @@ def test_what_an_engine_cannot_run_is_told(cli, trained, judge, monkeypatch):
     assert "ctranslate2 can't run" in cli(*ask, "ctranslate2", status=2).err
     assert "whose engine is ctranslate2" in cli(*ask, "onnx", status=2).err
     assert "onnx" in cli(*ask, "onx", status=2).err
-    monkeypatch.setitem(sys.modules, "onnxscript", None)
+    monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(ss.SarcasmError, match=r"pip install 'sarcasm-suite\[engines\]'"):
         ss.load(judge, engine="onnx")
     assert ss.load(judge, engine="auto").engine == "torch"
