@@ -14,7 +14,7 @@ COMMANDS = {
     "explain-and-classify": "label sarcasm, humour and emotion, explain the sarcasm, and find its target",
     "predict": "run one trained model on your posts or dialogues",
     "serve": "the same in a browser and over HTTP, and review of the results",
-    "models": "list the trained models that come with the package",
+    "models": "list the trained models that come with the package, or download them",
     "fit": "train MOSES, MSTI or an affect classifier",
     "test": "score a trained model on a split, beside simple baselines",
     "export": "write a model as a folder that loads offline",

@@ -53,6 +53,10 @@ def main(argv: Sequence[str]) -> None:
     def pipeline() -> "ExplainAndClassify":
         with called_from("command"):  # also on the server's thread
             opened = _pipeline.open_pipeline(args)
+
+            from sarcasm_suite.pipeline.deferred import load_now
+
+            load_now(opened.explainer, opened.targets)  # or one request would hold up all the others for a download
         models.update(opened.models)
         return opened
 

@@ -59,6 +59,12 @@ def ensure_converted(stored: Stored, access: Access, engine: EngineName) -> tupl
     return unfilled, folder
 
 
+def is_converted(stored: Stored, engine: EngineName) -> bool:
+    """Tell whether the cache has a conversion of one of our own models. It isn't checked for damage."""
+    _, text_weights = open_without_text_weights(stored, Access())
+    return (_folder(stored, text_weights, engine) / _CHECKSUM).is_file()
+
+
 def _folder(stored: Stored, text_weights: Mapping[str, Tensor], engine: EngineName) -> Path:
     """Name a conversion by all that makes up the text network, so models that differ only beyond it share one."""
     from xxhash import xxh3_128_hexdigest

@@ -25,8 +25,10 @@ def memory_needed(stored: Stored, engine: EngineName) -> int:
     return round(_count_weights(stored) * bytes_a_weight)
 
 
-def check_memory(stored: Stored, engine: EngineName, device: str = "auto") -> None:
+def check_memory(stored: Stored, engine: EngineName, device: str = "auto", beside: int = 0) -> None:
     """Refuse a model that can't fit, whatever else is running. A model for a GPU is opened on the CPU first.
+
+    ``beside`` is the bytes that other models need at the same time.
 
     Raises:
         NotEnoughMemory: It needs more than the container, the machine or the GPU has.
@@ -36,10 +38,11 @@ def check_memory(stored: Stored, engine: EngineName, device: str = "auto") -> No
         limits.append((limit, "this container is limited to"))
     if (chosen := choose_device(device)).type == "cuda":
         limits.append((torch.cuda.get_device_properties(chosen).total_memory, "the GPU has"))
-    needed, (lowest, holder) = memory_needed(stored, engine), min(limits)
+    needed, (lowest, holder) = memory_needed(stored, engine) + beside, min(limits)
     if needed > lowest:
+        who = f"With the other models, {stored.source}" if beside else stored.source
         raise NotEnoughMemory(
-            f"{stored.source} needs about {size_text(needed)} of memory on {engine}, and {holder} {size_text(lowest)}."
+            f"{who} needs about {size_text(needed)} of memory on {engine}, and {holder} {size_text(lowest)}."
         )
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 import numpy as np
 import torch
 
-from sarcasm_suite._utils.hub import HubError, fetching, is_downloaded
+from sarcasm_suite._utils.hub import HubError, fetching, is_downloaded, quiet_loading
 from sarcasm_suite._utils.notices import log
 from sarcasm_suite.features.media import SAMPLE_RATE
 
@@ -51,7 +51,7 @@ class Whisper:
         is_cached = all(is_downloaded(name, *alternatives) for alternatives in _FILES)
         if not is_cached:
             log.warning(f"Downloading {name} from the Hugging Face hub, once. It writes down what is said.")
-        with fetching(name):
+        with fetching(name), quiet_loading():
             config = AutoConfig.from_pretrained(name, trust_remote_code=False, local_files_only=is_cached)
             if config.model_type != "whisper":
                 raise HubError(

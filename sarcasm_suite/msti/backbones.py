@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import torch
 import torch.nn.functional as F
-from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 from transformers import AutoModel
+from transformers.utils import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
 from sarcasm_suite._utils.hub import timm_model
 from sarcasm_suite._utils.json_types import JsonObject

@@ -65,7 +65,7 @@ class MSTIOptions(Options):
             raise SarcasmError("single_stream needs detector=regions, ocr=false, width=null and mce_layers=0.")
         if self.use_text and self.use_image and not self.mce_layers and not self.single_stream:
             raise SarcasmError("Text and pictures meet in the MCE, so mce_layers=0 needs use_image=false.")
-        if self.use_image and not is_transformer(str(self.backbone)):
+        if self.use_image and self.detector != "regions" and not is_transformer(str(self.backbone)):
             check_timm_name(self.backbone)
 
 

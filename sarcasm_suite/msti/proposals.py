@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from PIL import Image
-from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torchvision import ops
 from torchvision.transforms import v2
 from transformers import AutoModelForObjectDetection, PreTrainedModel
+from transformers.utils import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
 from sarcasm_suite._utils.extras import require
 from sarcasm_suite._utils.files import AnyPath, file_digest

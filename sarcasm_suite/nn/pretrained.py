@@ -27,6 +27,8 @@ from sarcasm_suite.nn.narrow import widen_all_but_matrices
 
 # Keys through which a stranger's config could name code or other files.
 _NOT_ARCHITECTURE = ("auto_map", "attn_implementation", "experts_implementation", "quantization_config")
+# Keys that nothing here reads. transformers warns of the last.
+_UNUSED = ("id2label", "label2id", "transformers_version", "task_specific_params", "force_bos_token_to_be_generated")
 _LONGEST_KEPT = 1000  # characters
 
 
@@ -268,9 +270,8 @@ def window(description: Described, wanted: int) -> int:
 
 
 def _architecture(config: JsonObject) -> JsonObject:
-    dropped = (*_NOT_ARCHITECTURE, "id2label", "label2id", "transformers_version", "task_specific_params")
     return {
         key: _architecture(value) if isinstance(value, dict) else value
         for key, value in config.items()
-        if not str(key).startswith("_") and key not in dropped
+        if not str(key).startswith("_") and key not in (*_NOT_ARCHITECTURE, *_UNUSED)
     }

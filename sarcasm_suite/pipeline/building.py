@@ -1,21 +1,21 @@
 """The one function that builds the pipeline, for the command, Python, HTTP and the page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Final, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
 from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite._utils.notices import log
-from sarcasm_suite.core import Explainer
-from sarcasm_suite.engines import NotEnoughMemory
+from sarcasm_suite.core import Explainer, model_class
 from sarcasm_suite.errors import SarcasmError, argument
+from sarcasm_suite.pipeline import first_use
+from sarcasm_suite.pipeline.deferred import Deferred
 from sarcasm_suite.pipeline.explain_and_classify import Explain, ExplainAndClassify, check_choices
-from sarcasm_suite.pipeline.first_use import announce_downloads
 from sarcasm_suite.pipeline.loading import Loading, load
 from sarcasm_suite.pipeline.turns import Turns
-from sarcasm_suite.starters import LARGE_EXPLAINER, NAMES, SMALL_EXPLAINER, STARTERS
+from sarcasm_suite.starters import NAMES, SMALL_EXPLAINER, STARTERS
 from sarcasm_suite.storage.roles import TASKS_OF_ROLES, Role
 from sarcasm_suite.storage.runs import Run, newest_runs
 from sarcasm_suite.storage.sources import describe_model, is_llm, is_name, is_starter
@@ -55,6 +55,8 @@ class Choices:
 def build_pipeline(choices: Choices, loading: Loading, keep_loaded: bool = False) -> ExplainAndClassify:
     """Load the chosen models and join them. The working folder plays no part in the choice.
 
+    The starters that only sarcastic rows need are downloaded and loaded when the first such row comes.
+
     Args:
         choices: The models, and what they are to look at.
         loading: Options for ``ss.load``. Each goes to the models that it suits.
@@ -74,27 +76,14 @@ def build_pipeline(choices: Choices, loading: Loading, keep_loaded: bool = False
         raise SarcasmError(
             f"An LLM's options go with {argument('explainer', 'llm:MODEL')}, and no model here uses one."
         )
-    starters = [model for model in (*classifiers, explainer, finder) if isinstance(model, str) and is_starter(model)]
-    announce_downloads(starters)
-
-    def opened(model: Model | None, role: Role) -> Any:
-        if model is None or isinstance(model, Explainer):
-            return model
-        options = _options_for(role, loading)
-        if keep_loaded and is_name(model):  # a run's files may change, and a starter's can't
-            return _kept(str(model), role, tuple(options.items()))
-        return load(model, role=role, **options)
-
-    try:
-        opened_explainer = opened(explainer, "explainer")  # first, so that nothing is downloaded if it doesn't fit
-    except NotEnoughMemory as error:
-        if explainer != LARGE_EXPLAINER:
-            raise
-        raise NotEnoughMemory(f"{error} {argument('small')} takes a smaller explainer.") from None
+    can_wait: set[Role] = {"target finder"} if choices.explain == "all" else {"explainer", "target finder"}
+    if not classifiers:  # then every row counts as sarcastic
+        can_wait.clear()
+    models = _open_models(_Models(classifiers, explainer, finder), loading, keep_loaded, can_wait)
     pipeline = ExplainAndClassify(
-        classifiers=[opened(classifier, "classifier") for classifier in classifiers],
-        explainer=opened_explainer,
-        targets=opened(finder, "target finder"),
+        classifiers=models.classifiers,
+        explainer=models.explainer,
+        targets=models.finder,
         turns=choices.turns,
         speaker=choices.speaker,
         explain=choices.explain or "sarcastic",
@@ -120,6 +109,47 @@ def default_models(runs: AnyPath | None, small: bool = False) -> dict[str, AnyPa
         raise SarcasmError(f"{folder} holds no finished run. {argument('runs', None)} takes a folder of runs.")
     found = newest_runs(folder, sample=True) | newest_runs(folder, sample=False)
     return models | {task: run.folder for task, run in found.items()}
+
+
+class _Models(NamedTuple):
+    """A pipeline's models, as they are named or as they are loaded."""
+
+    classifiers: Sequence[Any]
+    explainer: Any
+    finder: Any
+
+
+def _open_models(named: _Models, loading: Loading, keep_loaded: bool, can_wait: set[Role]) -> _Models:
+    """Load the models. A starter whose role ``can_wait`` is only checked, and is loaded for its first row."""
+    parts: list[tuple[Model | None, Role]] = [(named.explainer, "explainer"), (named.finder, "target finder")]
+    parts += [(classifier, "classifier") for classifier in named.classifiers]
+    starters = {
+        (model, role): first_use.plan_starter(model, role, _options_for(role, loading))
+        for model, role in parts
+        if isinstance(model, str) and is_starter(model)
+    }
+    first_use.announce_downloads(
+        at_once=[starter for (_, role), starter in starters.items() if role not in can_wait],
+        for_sarcasm=[starter for (_, role), starter in starters.items() if role in can_wait],
+    )
+    first_use.check_memory(list(starters.values()))
+
+    def opened(model: Model | None, role: Role, is_needed_now: bool = False) -> Any:
+        if model is None or isinstance(model, Explainer):
+            return model
+        starter = starters.get((model, role)) if isinstance(model, str) else None
+        options = starter.options if starter else _options_for(role, loading)
+        open_it: Callable[[], Any] = partial(load, model, role=role, **options)
+        if keep_loaded and is_name(model):  # a run's files may change, and a starter's can't
+            open_it = partial(_kept, str(model), role, tuple(options.items()))
+        if starter and role in can_wait and not is_needed_now:
+            return Deferred(str(model), model_class(starter.stored.name).DATA.KIND, open_it)
+        return open_it()
+
+    classifiers = [opened(classifier, "classifier") for classifier in named.classifiers]
+    reads_every_explanation = any(getattr(classifier, "reads_hints", False) for classifier in classifiers)
+    explainer = opened(named.explainer, "explainer", is_needed_now=reads_every_explanation)
+    return _Models(classifiers, explainer, opened(named.finder, "target finder"))
 
 
 def _options_for(role: Role, loading: Loading) -> Loading:

@@ -9,6 +9,7 @@ from sarcasm_suite.core import Explainer, Streaming
 from sarcasm_suite.errors import SarcasmError, argument, require_share, some, unknown
 from sarcasm_suite.msti import MSTI, Identifier
 from sarcasm_suite.pipeline import stages
+from sarcasm_suite.pipeline.deferred import Deferred
 from sarcasm_suite.pipeline.hints import warn_if_other
 from sarcasm_suite.pipeline.turns import Turns, chosen_turns
 from sarcasm_suite.records import Broken, Dialogue, Kind, Label, Record, Records, as_dialogue, as_post, with_label
@@ -47,7 +48,7 @@ class ExplainAndClassify(Streaming):
         explainer: Explainer | None = None,
         classifiers: Sequence[Classifier[AffectClassifier]] = (),
         *,
-        targets: Identifier[MSTI] | None = None,
+        targets: Identifier[MSTI] | Deferred | None = None,
         turns: Turns | None = None,
         speaker: str | None = None,
         explain: Explain = "all",
@@ -160,7 +161,7 @@ def _check_models(explainer: object, classifiers: Sequence[Streaming], targets: 
     is_explainer = isinstance(explainer, Explainer | None) and not isinstance(explainer, Classifier)
     if not is_explainer or not all(isinstance(each, Classifier) for each in classifiers):
         raise SarcasmError("The explainer must be a MOSES or MSTI model, and the classifiers affect models.")
-    if targets is not None and not isinstance(targets, Identifier):
+    if targets is not None and not isinstance(targets, Identifier | Deferred):
         raise SarcasmError("Targets are found by an MSTI model.")
     tasks = Counter(task for classifier in classifiers for task in classifier.tasks)
     if repeated := [task for task, number in tasks.items() if number > 1]:

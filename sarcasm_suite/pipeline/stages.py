@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sarcasm_suite.affect import AffectClassifier, Classifier
+from sarcasm_suite.affect.network import encoding_once
 from sarcasm_suite.core import Explainer, Streaming
 from sarcasm_suite.core.language import NOT_ENGLISH
 from sarcasm_suite.pipeline.hints import for_explainer, hint_of
@@ -40,6 +41,7 @@ class Stage(ABC):
         return record
 
 
+@encoding_once()
 def run_stages(stages: Sequence[Stage], records: Sequence[Dialogue], this_pass: Pass) -> list[Dialogue | Broken]:
     """Take records through the stages. One that breaks in a stage is set aside, and no later stage sees it."""
     sound = dict(enumerate(records))

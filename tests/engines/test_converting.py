@@ -1,5 +1,6 @@
 """Converting a text network: each kind of architecture, and an adapter's base a weight at a time."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from safetensors.torch import load_file, save_file
 
 import sarcasm_suite as ss
 from sarcasm_suite.engines import converting, rounding
+from sarcasm_suite.engines.encoders import OnnxEncoder
 from sarcasm_suite.nn.adapters import is_adapter_weight
 
 
@@ -104,3 +106,26 @@ def test_a_changed_base_is_refused_and_leaves_no_conversion(adapted, backbones):
     with pytest.raises(ss.SarcasmError, match="differs in its weights"):
         ss.load("adapter", engine="onnx")
     assert not list(Path("cache").rglob("*.onnx*"))
+
+
+def test_classifiers_with_the_same_text_network_share_its_conversion_and_its_pass(adapted, backbones, monkeypatch):
+    adapted(backbones["roberta"])
+    changes = {"humour": "output.weight", "emotion": "encoder.encoder.layer.0.output.dense.lora_B.default.weight"}
+    for task, changed in changes.items():
+        folder = shutil.copytree("adapter", Path(task))
+        weights = load_file("adapter/model.safetensors")
+        save_file(weights | {changed: -weights[changed]}, folder / "model.safetensors")
+        manifest = json.loads((folder / "model.json").read_text())
+        manifest["options"]["task"] = task
+        (folder / "model.json").write_text(json.dumps(manifest))
+    classifiers = [ss.load(name, engine="onnx") for name in ("adapter", *changes)]
+    assert len(list(Path("cache").rglob("encoder.onnx"))) == 2
+
+    texts, passes = ["red train", "Al: green\nBo: blue again"], []
+    alone = [[result.scores for result in classifier.predict(texts)] for classifier in classifiers]
+    forward = OnnxEncoder.forward
+    monkeypatch.setattr(OnnxEncoder, "forward", lambda own, **inputs: passes.append(own) or forward(own, **inputs))
+    together = ss.ExplainAndClassify(classifiers=classifiers)(texts)
+    assert len(passes) == 2
+    assert [result.scores for result in together] == [a | b | c for a, b, c in zip(*alone, strict=True)]
+    assert len({str(scores[0].values()) for scores in alone}) == 3

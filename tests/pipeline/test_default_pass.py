@@ -66,7 +66,8 @@ def test_small_takes_the_other_explainer(cli, as_starters):
 def test_where_the_large_explainer_can_t_fit_nothing_is_downloaded(cli, monkeypatch):
     monkeypatch.setattr(memory, "container_memory", lambda: 4 * 10**9)
     told = cli("explain-and-classify", "--text", "hi", status=2).err
-    assert "The first use downloads 8.1 GB" in told and "Downloading" not in told
+    assert "The first use downloads 1.9 GB" in told and "Downloading" not in told
+    assert "The first sarcastic row downloads HuggingFaceTB/SmolLM3-3B (6.2 GB). --small needs less." in told
     assert "limited to 4.0 GB. --small takes a smaller explainer." in told
 
 
