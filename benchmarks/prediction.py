@@ -2,78 +2,35 @@
 
 python benchmarks/prediction.py classify data/isarcasm
 python benchmarks/prediction.py explain data/more
-python benchmarks/prediction.py cold
 python benchmarks/prediction.py pictures data/msti-pictures
 
 The others get the same weights, through `sarcasm export`. Each ratio is the median of 3 rounds, in which the
-contenders take turns. A round is a third of the test split, so that every record is predicted once by each.
+contenders take turns. A round is a third of the records, so that every record is predicted once by each.
 """
 
 import argparse
 import os
-import subprocess
-import sys
+import random
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 from typing import Any
 
 import torch
-from transformers import AutoTokenizer, PreTrainedTokenizerFast, pipeline
-from turns import announce, in_turns
+from transformers import AutoTokenizer, pipeline
+from turns import Contender, announce, in_turns, race
 
 import sarcasm_suite as ss
 from sarcasm_suite.metrics.explanations import rouge
 from sarcasm_suite.pipeline.sharing import export
 
-Contender = Callable[[list[str]], list[Any]]
-BATCH, ROUNDS = 32, 3
-BARE_SCRIPT = """
-import sys
-from transformers import AutoModelForSequenceClassification, PreTrainedTokenizerFast
-model = AutoModelForSequenceClassification.from_pretrained(sys.argv[1], trust_remote_code=True)
-print(model(**PreTrainedTokenizerFast.from_pretrained(sys.argv[1])(sys.argv[2], return_tensors="pt")).logits)
-"""
-
-
-def race(contenders: Mapping[str, Contender], texts: list[str]) -> dict[str, list[Any]]:
-    """Prints the speeds, with that of the first contender as a multiple of each. Returns the answers."""
-    in_turns(contenders, [texts[:2]])
-    size = -(-len(texts) // ROUNDS)
-    rounds = [in_turns(contenders, [texts[start : start + size]]) for start in range(0, len(texts), size)]
-    ours = next(iter(contenders))
-    for name in contenders:
-        speed, ratio = len(texts) / sum(r[name][0] for r in rounds), median(r[name][0] / r[ours][0] for r in rounds)
-        print(f"{name:28}{speed:8.3f} a second; ours is {ratio:.2f}×", flush=True)
-    return {name: [answer for r in rounds for answer in r[name][1][0]] for name in contenders}
+BATCH = 32
 
 
 def ours(name: str, engine: Any, answer: Callable[[Any], Any]) -> Contender:
     predictor = ss.load(name, engine=engine, device="cpu")
     return lambda texts: [answer(each) for each in predictor.predict([ss.Dialogue([("", text)]) for text in texts])]
-
-
-def onnx_by_hand(name: str, folder: Path) -> Contender:
-    """Its own dynamic int8 quantisation, and batches sorted by length."""
-    import onnxruntime
-    from onnxruntime.quantization import quantize_dynamic
-
-    export(name, folder, form="onnx")
-    quantize_dynamic(folder / "model.onnx", folder / "int8.onnx", ["MatMul"], per_channel=True)
-    options, tokenizer = onnxruntime.SessionOptions(), PreTrainedTokenizerFast.from_pretrained(folder)
-    options.intra_op_num_threads = torch.get_num_threads()
-    session = onnxruntime.InferenceSession(folder / "int8.onnx", options)
-
-    def classify(texts: list[str]) -> list[int]:
-        rows, labels = tokenizer(texts, truncation=True)["input_ids"], {}
-        order = sorted(range(len(texts)), key=lambda index: len(rows[index]))
-        for batch in (order[start : start + BATCH] for start in range(0, len(order), BATCH)):
-            inputs = tokenizer([texts[index] for index in batch], padding=True, truncation=True, return_tensors="np")
-            labels |= zip(batch, session.run(None, dict(inputs))[0].argmax(1).tolist(), strict=True)
-        return [labels[index] for index in range(len(texts))]
-
-    return classify
 
 
 def ctranslate2_by_hand(name: str, folder: Path) -> Contender:
@@ -102,15 +59,12 @@ def classify(name: str, posts: Sequence[ss.Post], folder: Path) -> None:
     stock = pipeline("text-classification", str(folder / "plain"), trust_remote_code=True, device="cpu")
     contenders = {
         "ours": ours(name, "onnx", lambda each: each.labels["sarcasm"]),
-        "ours on torch": ours(name, "torch", lambda each: each.labels["sarcasm"]),
         "transformers' pipeline": lambda texts: [
             int(each["label"]) for each in stock(texts, batch_size=BATCH, truncation=True)
         ],
-        "ONNX Runtime by hand": onnx_by_hand(name, folder / "onnx"),
     }
-    found = race(contenders, [" ".join(post.text.split()) for post in posts])
-    for contender, labels in found.items():
-        print(f"{contender:28}{mean(map(int.__eq__, labels, found['ours on torch'])):7.1%} of torch's labels")
+    on_engine, on_torch = race(contenders, [" ".join(post.text.split()) for post in posts]).values()
+    print(f"{mean(map(int.__eq__, on_engine, on_torch)):.1%} of {len(posts):,} labels are the same as torch's")
 
 
 def explain(name: str, posts: Sequence[ss.Post], folder: Path) -> None:
@@ -124,22 +78,6 @@ def explain(name: str, posts: Sequence[ss.Post], folder: Path) -> None:
         print(f"{contender:28}ROUGE-L {100 * mean(scores):.2f}")
 
 
-def cold(name: str, folder: Path) -> None:
-    def process(*words: str) -> Contender:
-        return lambda texts: [
-            subprocess.run([sys.executable, *words, text], capture_output=True, check=True) for text in texts[:1]
-        ]
-
-    export(name, folder / "plain", form="transformers")
-    command = ("-m", "sarcasm_suite", "predict", name)
-    contenders = {
-        "ours": process(*command, "--text"),
-        "ours on torch": process(*command, "--engine", "torch", "--text"),
-        "a bare transformers script": process("-c", BARE_SCRIPT, str(folder / "plain")),
-    }
-    race(contenders, ["Oh good. Rain again."] * ROUNDS)
-
-
 def pictures(name: str, posts: Sequence[ss.Post], folder: Path) -> None:
     """Sixty pictures that aren't in the feature cache, so DETR and OCR run too."""
     identifier = ss.load(name, device="cpu", features=folder)
@@ -150,21 +88,22 @@ def pictures(name: str, posts: Sequence[ss.Post], folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", choices=["classify", "explain", "cold", "pictures"])
-    parser.add_argument("data", nargs="?")
+    parser.add_argument("work", choices=["classify", "explain", "pictures"])
+    parser.add_argument("data")
+    parser.add_argument("--rows", type=int, default=600, help="at most, drawn from the test split")
     parser.add_argument("--run", help="in place of the starter")
     args = parser.parse_args()
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     announce()
+    posts = ss.read(args.data, "test")
+    drawn = posts if len(posts) <= args.rows else random.Random(0).sample(list(posts), args.rows)
     with tempfile.TemporaryDirectory() as folder:
-        if args.work == "cold":
-            cold(args.run or "sarcasm-en", Path(folder))
-        elif args.work == "pictures":
-            pictures(args.run or "targets-en", ss.read(args.data, "test"), Path(folder))
+        if args.work == "pictures":
+            pictures(args.run or "targets-en", posts, Path(folder))
         elif args.work == "classify":
-            classify(args.run or "sarcasm-en", ss.read(args.data, "test"), Path(folder))
+            classify(args.run or "sarcasm-en", drawn, Path(folder))
         else:
-            explain(args.run or "explain-en", ss.read(args.data, "test"), Path(folder))
+            explain(args.run or "explain-en", drawn, Path(folder))
 
 
 if __name__ == "__main__":

@@ -6,11 +6,15 @@ import resource
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from statistics import median
 from typing import Any, TypeVar
 
 import torch
 
 T = TypeVar("T")
+Contender = Callable[[list[str]], list[Any]]
+
+ROUNDS = 3
 
 
 def announce() -> None:
@@ -26,6 +30,18 @@ def in_turns(contenders: Mapping[str, Callable[[T], Any]], pieces: Sequence[T]) 
             results[name].append(contender(piece))
             seconds[name] += time.perf_counter() - start
     return {name: (seconds[name], results[name]) for name in contenders}
+
+
+def race(contenders: Mapping[str, Contender], texts: list[str]) -> dict[str, list[Any]]:
+    """Prints the speeds, with that of the first contender as a multiple of each. Returns the answers."""
+    in_turns(contenders, [texts[:2]])
+    size = -(-len(texts) // ROUNDS)
+    rounds = [in_turns(contenders, [texts[start : start + size]]) for start in range(0, len(texts), size)]
+    ours = next(iter(contenders))
+    for name in contenders:
+        speed, ratio = len(texts) / sum(r[name][0] for r in rounds), median(r[name][0] / r[ours][0] for r in rounds)
+        print(f"{name:28}{speed:8.3f} a second; ours is {ratio:.2f}×", flush=True)
+    return {name: [answer for r in rounds for answer in r[name][1][0]] for name in contenders}
 
 
 def peak_gigabytes() -> float:
