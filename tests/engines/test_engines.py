@@ -162,3 +162,8 @@ def test_with_an_engine_a_pickle_is_small_and_keeps_its_settings(judge):
     again = pickle.loads(stored := pickle.dumps(fast))
     assert len(stored) < 2000 and (again.engine, again.batch_size) == ("onnx", 3)
     assert again.predict(TEXTS) == fast.predict(TEXTS)
+
+
+def test_a_checkpoint_runs_on_the_engine(judge):
+    exact, fast = (ss.load(judge / "last.ckpt", engine=name) for name in ("torch", "onnx"))
+    assert chances(fast.predict(TEXTS)) == pytest.approx(chances(exact.predict(TEXTS)), abs=0.03)
