@@ -202,6 +202,8 @@ def refuse_unused_by(model: str, parser: Parser, args: argparse.Namespace) -> No
 
     if is_llm(model):
         local = ["--device", "--precision", "--engine", "--batch-size", "--data.features", "--details", "--explainer"]
+        cluster = ["--devices", "--scheduler"]
+        parser.refuse(cluster, "is for a model that runs here. An LLM has --llm-concurrency")
         parser.refuse(local, f"is for a model that runs here, and {model} runs on its server")
         return
     if not parser.given.keys() & {*LLM_FLAGS, "--details"}:

@@ -6,7 +6,7 @@ import stat
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +19,6 @@ from sarcasm_suite.cli._live import Arriving
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io import located, make_dialogue, make_post
 from sarcasm_suite.io.writers.workbook_limits import check_inputs
-from sarcasm_suite.pipeline.turns import chosen_turns
 from sarcasm_suite.records import Broken, Dialogue, Findings, Record
 from sarcasm_suite.report.about import About
 
@@ -57,10 +56,11 @@ def run(args: argparse.Namespace, model: "Streaming", about: About, episode: Dia
     about.models = model.models
     if episode:
         about.reading = f"{count(len(episode.turns), 'turn')} of {Path(args.input).name}."
-    with nullcontext([[episode]]) if episode else _batches(args, model, about) as batches:
-        for batch in batches:
+    with ExitStack() as stack:  # which clears a progress bar before anything else is said
+        for batch in [[episode]] if episode else stack.enter_context(_batches(args, model, about)):
             results: Iterable[Record] = model.stream(batch, args.skip_invalid)
-            results = track(results, "Predicting", len(episode.turns)) if episode and args.out else results
+            if episode and args.out:
+                results = stack.enter_context(track(results, "Predicting", len(episode.turns)))
             if getattr(args, "themes", False):
                 from sarcasm_suite.pipeline.themes import SentenceEncoder, with_themes
 
@@ -107,20 +107,11 @@ def _batches(
         total = sum(1 for _ in source.scan(path, args.split, findings))
         source.settle(findings, args.input)
         if args.out and Path(args.out).suffix.lower() == ".xlsx":
-            _check_fit_in_workbook(source.scan(path, args.split, Findings()), model)
+            check_inputs(model.chosen(source.scan(path, args.split, Findings()), Counter()))
         about.reading = findings.summary()
         stream = source.scan(path, args.split, Findings())
         table_shows_progress = sys.stdout.isatty() and not args.out and not getattr(args, "themes", False)
-        yield [stream if table_shows_progress else track(stream, "Predicting", total)]
-
-
-def _check_fit_in_workbook(inputs: Iterable[Record | Broken], model: "Streaming") -> None:
-    """A pipeline may give each turn a row of its own."""
-    from sarcasm_suite.pipeline import ExplainAndClassify
-
-    if isinstance(model, ExplainAndClassify):
-        inputs = chosen_turns(inputs, model.turns, model.speaker, Counter())
-    check_inputs(inputs)
+        yield [stream if table_shows_progress else stack.enter_context(track(stream, "Predicting", total))]
 
 
 def _typed(args: argparse.Namespace, model: "Streaming") -> Record:
@@ -128,7 +119,7 @@ def _typed(args: argparse.Namespace, model: "Streaming") -> Record:
         if args.audio or args.video:
             raise SarcasmError("This model reads posts, which have no audio or video.")
         return make_post(args.text, args.image)
-    if args.image and not getattr(model, "targets", None):
+    if args.image and "targets" not in model.models:
         raise SarcasmError("This model reads dialogues, which have no image.")
     # A shell makes real line breaks awkward, so a typed \n serves too.
     dialogue = make_dialogue(args.text.replace("\\n", "\n"), audio=args.audio, video=args.video)

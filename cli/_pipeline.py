@@ -11,6 +11,7 @@ from sarcasm_suite.storage.runs import Run
 
 if TYPE_CHECKING:
     from sarcasm_suite.pipeline import ExplainAndClassify
+    from sarcasm_suite.pipeline.building import Choices
     from sarcasm_suite.pipeline.loading import Loading
 
 
@@ -28,14 +29,22 @@ def add_arguments(parser: Parser) -> None:
 
 
 def open_pipeline(args: argparse.Namespace) -> "ExplainAndClassify":
-    """Build the pipeline that the options ask for. Where an explainer or a classifier is named, only that is run."""
+    chosen = choices(args)
+
+    from sarcasm_suite.pipeline.building import build_pipeline
+
+    return build_pipeline(chosen, cast("Loading", loading(args)))
+
+
+def choices(args: argparse.Namespace) -> "Choices":
+    """Return what the options ask for. Where an explainer or a classifier is named, only that is run."""
     require_share(threshold=args.threshold)
 
-    from sarcasm_suite.pipeline.building import DEFAULT, Choices, build_pipeline
+    from sarcasm_suite.pipeline.building import DEFAULT, Choices
 
     are_named = bool(args.explainer or args.classifier)
     targets = args.targets or (None if are_named else DEFAULT)
-    choices = Choices(
+    chosen = Choices(
         explainer=args.explainer if are_named else DEFAULT,
         classifiers=args.classifier if are_named else DEFAULT,
         targets=None if targets == "none" else targets,
@@ -49,4 +58,4 @@ def open_pipeline(args: argparse.Namespace) -> "ExplainAndClassify":
     )
     if not are_named and not args.runs and any(Run(folder).exists() for folder in Path("runs").glob("*")):
         log.info("runs/ has models of your own. `--runs runs` uses the newest in place of the starters.")
-    return build_pipeline(choices, cast("Loading", loading(args)))
+    return chosen

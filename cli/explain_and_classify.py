@@ -3,14 +3,19 @@
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from sarcasm_suite._utils.notices import listening
-from sarcasm_suite.cli import _input, _pipeline
-from sarcasm_suite.cli._arguments import Parser, check_outputs
+from sarcasm_suite.cli import _input, _job, _pipeline
+from sarcasm_suite.cli._arguments import Parser, check_outputs, loading
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io.readers.detect import is_media
+from sarcasm_suite.pipeline.jobs.workers import choose_workers
 from sarcasm_suite.records import Dialogue
 from sarcasm_suite.report.about import About
+
+if TYPE_CHECKING:
+    from sarcasm_suite.pipeline.loading import Loading
 
 
 def main(argv: Sequence[str]) -> None:
@@ -32,8 +37,10 @@ def main(argv: Sequence[str]) -> None:
     )
     parser.add_argument("--speech-model", metavar="NAME", help=argparse.SUPPRESS)
     _input.add_arguments(parser)
+    _job.add_arguments(parser)
     args = parser.parse(argv)
     _input.check(args)
+    workers = choose_workers(args.devices, args.scheduler)
 
     path = Path(args.input or "")
     if (args.subtitles or args.speech_model) and not is_media(path):
@@ -41,18 +48,20 @@ def main(argv: Sequence[str]) -> None:
     if args.themes and args.text is not None:
         raise SarcasmError("--themes groups the rows of a file, and doesn't go with --text.")
     check_outputs(args.out, args.report, args.subtitles)
-    with listening() as warnings:
+    with _job.resumable(args.out) as kept, listening() as warnings:
+        choices = _pipeline.choices(args)
+
+        from sarcasm_suite.pipeline.jobs.plans import PipelinePlan
+        from sarcasm_suite.pipeline.jobs.starting import start_job
+
         episode = _episode(path, args) if is_media(path) else None
-        pipeline = _pipeline.open_pipeline(args)
-        if hasattr(pipeline.explainer, "details"):
-            pipeline.explainer.details = bool(args.report)
         title = f"Sarcasm in {Path(args.input).name}" if args.input not in (None, "-") else "Explanations and labels"
         about = About(title, warnings=warnings, media=path if episode else None)
         if args.threshold is not None:
             about.threshold = args.threshold
-        if args.report:  # its rates need the sincere rows too, so they are left out only after it has counted them
-            pipeline.only_sarcastic = False
-        _input.run(args, pipeline, about, episode)
+        plan = PipelinePlan(choices=choices, loading=cast("Loading", loading(args)), for_report=bool(args.report))
+        with start_job(plan, workers, kept) as pipeline:
+            _input.run(args, pipeline, about, episode)
 
 
 def _episode(path: Path, args: argparse.Namespace) -> Dialogue:

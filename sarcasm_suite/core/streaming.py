@@ -90,22 +90,33 @@ class Streaming(ABC):
         yield from self.answer_all(given, skip_invalid, remarks)
         log_counts(remarks)
 
+    def chosen(self, given: Iterable[Record | Broken], remarks: Counter[str]) -> Iterable[Record | Broken]:
+        """Return the inputs that get a result each. A pipeline may make several of one dialogue, or none."""
+        return given
+
     def answer_all(
         self, given: Iterable[Record | Broken], skip_invalid: bool, remarks: Counter[str]
     ) -> Iterator[Record]:
         """Yield the results for records that have been read."""
-        for window in windows(given):
+        for window in windows(self.chosen(given, remarks)):
             yield from self.answer_window(window, skip_invalid, remarks)
 
     def answer_window(
         self, window: Sequence[Record | Broken], skip_invalid: bool, remarks: Counter[str]
     ) -> list[Record]:
         """Return a result for each input, joined to its row. The models see only the sound ones."""
+        sound = as_models_read(window)
+        return self.join_window(window, self.predict_window(sound, skip_invalid, remarks) if sound else (), remarks)
+
+    def join_window(
+        self, window: Sequence[Record | Broken], predictions: Sequence[Record | Broken], remarks: Counter[str]
+    ) -> list[Record]:
+        """Return a result for each input, from the predictions for ``as_models_read(window)``."""
         sound = [item for item in window if not isinstance(item, Broken)]
-        predictions = iter(self._predict_decoded(sound, skip_invalid, remarks) if sound else ())
+        answers = iter([_as_written(*pair) for pair in zip(predictions, sound, strict=True)])
         results, models = [], self.models
         for item in window:
-            answer = item if isinstance(item, Broken) else next(predictions)
+            answer = item if isinstance(item, Broken) else next(answers)
             result = answer.as_result(self.kind) if isinstance(answer, Broken) else answer
             results.append(replace(result, row=item.row, models=models))
         remarks["Texts left unjudged, as they aren't in English"] += sum(
@@ -113,13 +124,14 @@ class Streaming(ABC):
         )
         return results
 
-    def _predict_decoded(
-        self, records: Sequence[Record], skip_invalid: bool, remarks: Counter[str]
-    ) -> list[Record | Broken]:
-        """Let the models read ``&amp;`` as ``&``, and return predictions that have the words as they were written."""
-        decoded = [entities.for_models(record) for record in records]
-        predictions = self.predict_window(decoded, skip_invalid, remarks)
-        return [
-            prediction if read is record or isinstance(prediction, Broken) else entities.as_written(prediction, record)
-            for record, read, prediction in zip(records, decoded, predictions, strict=True)
-        ]
+
+def as_models_read(window: Sequence[Record | Broken]) -> list[Record]:
+    """Return the sound records, with ``&amp;`` as ``&``."""
+    return [entities.for_models(item) for item in window if not isinstance(item, Broken)]
+
+
+def _as_written(prediction: Record | Broken, record: Record) -> Record | Broken:
+    """Return the prediction with the words as they were written."""
+    if isinstance(prediction, Broken) or entities.for_models(record) is record:
+        return prediction
+    return entities.as_written(prediction, record)

@@ -7,9 +7,12 @@ from sarcasm_suite._utils.files import AnyPath
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io import Reader, records_from
 from sarcasm_suite.io.readers.detect import is_media
-from sarcasm_suite.pipeline.building import DEFAULT, Choices, Model, build_pipeline
+from sarcasm_suite.pipeline.building import DEFAULT, Choices, Model
 from sarcasm_suite.pipeline.episodes import read_episode
 from sarcasm_suite.pipeline.explain_and_classify import Explain
+from sarcasm_suite.pipeline.jobs.plans import PipelinePlan
+from sarcasm_suite.pipeline.jobs.starting import start_job
+from sarcasm_suite.pipeline.jobs.workers import choose_workers
 from sarcasm_suite.pipeline.themes import SentenceEncoder, with_themes
 from sarcasm_suite.pipeline.turns import Turns
 from sarcasm_suite.records import Dialogue, Records, as_dialogue
@@ -35,6 +38,8 @@ def analyse(
     runs: AnyPath | None = None,
     explain: Explain | None = None,
     device: str = "auto",
+    devices: int | None = None,
+    scheduler: str | None = None,
 ) -> Records[Dialogue]:
     """Label sarcasm, sentiment, emotion and humour and, where there is sarcasm, explain it and find its target.
 
@@ -64,6 +69,9 @@ def analyse(
         runs: A folder whose newest runs take the place of the starters.
         explain: ``all`` turns, and not only the ``sarcastic`` ones.
         device: ``auto`` takes a GPU if there is one.
+        devices: Share the work among this many processes, each with a GPU or a share of the cores. Each imports
+            your script, so make the call under ``if __name__ == "__main__":``.
+        scheduler: Share it among the workers of the Dask cluster at this address instead.
 
     Returns:
         The results, in the input's order. ``to_dataframe()`` joins them to the table that was given.
@@ -83,13 +91,15 @@ def analyse(
         speaker=speaker,
         only_sarcastic=only_sarcastic,
     )
+    workers = choose_workers(devices, scheduler)
     if isinstance(data, Path) and is_media(data):
         data = read_episode(data, subtitles, speech_model, encoding=encoding, device=device)
     elif subtitles or speech_model:
         raise SarcasmError("subtitles and speech_model go with the Path of a video or a recording.")
     if encoding and not isinstance(data, Path | Dialogue):
         raise SarcasmError("encoding goes with the Path of a file.")
-    pipeline = build_pipeline(choices, {"device": device}, keep_loaded=True)
-    reader = Reader(pipeline.kind, columns or {}, skip_invalid, tasks=pipeline.tasks, encoding=encoding)
-    results = map(as_dialogue, pipeline.stream(records_from(data, reader), skip_invalid))
-    return Records(with_themes(results, SentenceEncoder(device)) if themes else results)
+    plan = PipelinePlan(choices=choices, loading={"device": device}, keep_loaded=workers is None)
+    with start_job(plan, workers) as pipeline:
+        reader = Reader(pipeline.kind, columns or {}, skip_invalid, tasks=pipeline.tasks, encoding=encoding)
+        results = Records(map(as_dialogue, pipeline.stream(records_from(data, reader), skip_invalid)))
+    return Records(with_themes(results, SentenceEncoder(device))) if themes else results

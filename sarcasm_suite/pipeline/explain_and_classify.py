@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal, TypeAlias
+from itertools import takewhile
+from typing import Literal, NamedTuple, TypeAlias
 
 from sarcasm_suite.affect import AffectClassifier, Classifier
 from sarcasm_suite.core import Explainer, Streaming
@@ -16,6 +17,12 @@ from sarcasm_suite.records import Broken, Dialogue, Kind, Label, Record, Records
 from sarcasm_suite.records.values import yes_or_no
 
 Explain: TypeAlias = Literal["all", "sarcastic"]
+
+
+class Unexplained(NamedTuple):
+    """A record that has been through the stages before the explainer, and is to be explained."""
+
+    record: Dialogue
 
 
 class ExplainAndClassify(Streaming):
@@ -89,11 +96,13 @@ class ExplainAndClassify(Streaming):
         """Analyse the input. This is ``predict``, and takes, returns and raises the same."""
         return self.predict(records, skip_invalid, columns=columns)
 
+    def chosen(self, given: Iterable[Record | Broken], remarks: Counter[str]) -> Iterable[Record | Broken]:
+        return chosen_turns(given, self.turns, self.speaker, remarks)
+
     def answer_all(
         self, given: Iterable[Record | Broken], skip_invalid: bool, remarks: Counter[str]
     ) -> Iterator[Record]:
-        chosen = chosen_turns(given, self.turns, self.speaker, remarks)
-        for result in super().answer_all(chosen, skip_invalid, remarks):
+        for result in super().answer_all(given, skip_invalid, remarks):
             if not (self.only_sarcastic and result.sarcastic is False):
                 yield result
 
@@ -102,10 +111,48 @@ class ExplainAndClassify(Streaming):
     ) -> Sequence[Record | Broken]:
         """Take sound records, whose turns have been chosen already, through the stages."""
         blank = [self._without_answers(record) for record in window]
-        results = stages.run_stages(self._choose_stages(), blank, stages.Pass(skip_invalid, remarks))
+        return self._as_own_kind(stages.run_stages(self._choose_stages(), blank, stages.Pass(skip_invalid, remarks)))
+
+    def begin_window(
+        self, window: Sequence[Record], skip_invalid: bool, remarks: Counter[str]
+    ) -> Sequence[Record | Broken | Unexplained]:
+        """Do as ``predict_window`` does, but leave the records that need the explainer for ``finish_window``.
+
+        Explaining is by far the slowest stage, so a job does it in smaller batches than the rest.
+        """
+        early, late = self._stages_around_explainer()
+        blank = [self._without_answers(record) for record in window]
+        begun = stages.run_stages(early, blank, stages.Pass(skip_invalid, remarks))
+        results: list[Record | Broken | Unexplained] = list(begun)
+        quick: dict[int, Dialogue] = {}
+        for place, record in enumerate(begun):
+            if isinstance(record, Broken):
+                continue
+            if late and late[0].wants(record):
+                results[place] = Unexplained(record)
+            else:
+                quick[place] = record
+        for place, result in zip(quick, self.finish_window(list(quick.values()), skip_invalid, remarks), strict=True):
+            results[place] = result
+        return results
+
+    def finish_window(
+        self, begun: Sequence[Dialogue], skip_invalid: bool, remarks: Counter[str]
+    ) -> Sequence[Record | Broken]:
+        """Take records that ``begin_window`` left through the explainer and the stages after it."""
+        _, late = self._stages_around_explainer()
+        return self._as_own_kind(stages.run_stages(late, begun, stages.Pass(skip_invalid, remarks)))
+
+    def _as_own_kind(self, results: Sequence[Dialogue | Broken]) -> Sequence[Record | Broken]:
         if self.kind == "posts":
             return [as_post(result) if isinstance(result, Dialogue) else result for result in results]
         return results
+
+    def _stages_around_explainer(self) -> tuple[list[stages.Stage], list[stages.Stage]]:
+        """Return the stages before the one that explains, and those from it on. Without one, all come before."""
+        chosen = self._choose_stages()
+        early = list(takewhile(lambda stage: not isinstance(stage, stages.Explain), chosen))
+        return early, chosen[len(early) :]
 
     def _choose_stages(self) -> list[stages.Stage]:
         """Return the pass, in order: classify, find the sentence, explain, read feelings as meant, find targets."""

@@ -36,7 +36,7 @@ def test_a_model_isn_t_tested_against_its_own_guesses(cli, judge):
 
 
 def test_a_cell_too_long_for_xlsx_is_refused_before_any_prediction(cli, judge, monkeypatch):
-    monkeypatch.setattr("sarcasm_suite.core.Streaming.answer_window", lambda *_: pytest.fail("a model ran"))
+    monkeypatch.setattr("sarcasm_suite.core.Predictor.predict_window", lambda *_: pytest.fail("a model ran"))
     pd.DataFrame({"text": ["red", "green"], "notes": ["", "😀" * 16_384]}).to_csv("in.csv", index=False)
     Path("in.txt").write_text(f"Al: {'red ' * 9000}\nBo: green\nAl: red\n")
     told = cli("predict", judge, "in.csv", "--out", "r.xlsx", status=2).err

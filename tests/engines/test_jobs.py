@@ -1,10 +1,9 @@
-"""Large jobs, and doing no work twice."""
+"""Predictors in other libraries' processes, and doing no work twice."""
 
 import os
 import pickle
 import re
 import subprocess
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,22 +12,6 @@ import pytest
 import helpers
 import sarcasm_suite as ss
 from sarcasm_suite.nn import pretrained
-
-
-def test_a_killed_job_carries_on_and_keeps_the_order(cli, judge, monkeypatch):
-    monkeypatch.setenv("SARCASM_CACHE", "cache")
-    helpers.write_lines(Path("in.jsonl"), [{"text": f"{['red', 'green'][n % 3 > 0]} {n} " * 9} for n in range(4000)])
-    words = ["predict", str(judge), "in.jsonl", "--out", "out.jsonl", "--devices"]
-    with subprocess.Popen([*helpers.COMMAND, *words, "1"], stderr=subprocess.PIPE) as job:
-        while job.poll() is None and not any(Path("cache/jobs").glob("*/[0-9a-f]*")):
-            time.sleep(0.005)
-        job.kill()
-        job.communicate()  # which ends only when its worker has gone too
-    assert not Path("out.jsonl").exists()
-    assert "an earlier start of this job had answered" in cli(*words, "2").err
-    assert not any(Path("cache/jobs").iterdir())
-    cli("predict", judge, "in.jsonl", "--out", "plain.jsonl")
-    assert Path("out.jsonl").read_text() == Path("plain.jsonl").read_text()
 
 
 @pytest.mark.parametrize("task", ["moses", "msti", "emotion"])
