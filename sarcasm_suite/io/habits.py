@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
+from sarcasm_suite._utils.spilling import SpillingSet
 from sarcasm_suite.errors import SarcasmError
 from sarcasm_suite.io.readers.entry import EARLY, Entry
 from sarcasm_suite.records import Fields, Kind, Label, Record, schema, values
@@ -33,8 +34,8 @@ class Habits:
         return f"row-{position}" if self._has_ids and position in self._ids else position
 
     @cached_property
-    def _ids(self) -> set[str]:
-        return {values.key(entry.fields.get("id")) for entry in self._entries()}
+    def _ids(self) -> SpillingSet[str]:
+        return SpillingSet(values.key(entry.fields.get("id")) for entry in self._entries())
 
 
 class LabelUse:

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sarcasm_suite._utils.spilling import SpillingSet
 from sarcasm_suite.datasets import DATA_SETS
 from sarcasm_suite.errors import SarcasmError, some, unknown
 from sarcasm_suite.io.habits import Habits, LabelUse
@@ -166,7 +167,7 @@ class Reader:
         settled: Callable[[Record, Counter[str]], Record],
         named_by_split: bool,
     ) -> Iterator[Record | Broken]:
-        seen: set[tuple[str | None, str]] = set()
+        seen: SpillingSet[tuple[str | None, str]] = SpillingSet()
         habits = Habits(partial(entries, source.quiet()))
         kind, folder = source.kind or habits.kind, folder.absolute()
         for position, entry in enumerate(entries(source), 1):
