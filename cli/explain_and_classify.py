@@ -30,8 +30,12 @@ def main(argv: Sequence[str]) -> None:
         choices=["last", "each"],
         help="default: each row of a table or turn of a video or chat; else last",
     )
-    parser.add_argument("--speaker", metavar="NAME", help="only this speaker's turns")
-    parser.add_argument("--only-sarcastic", action="store_true", help="leave out what is judged sincere")
+    parser.add_argument("--speaker", metavar="NAME", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--only-sarcastic",
+        action="store_true",
+        help="leave out what is judged sincere; --speaker NAME leaves out other speakers",
+    )
     parser.add_argument(
         "--subtitles", metavar="FILE", help="a video's; without any, the Whisper of --speech-model NAME listens"
     )

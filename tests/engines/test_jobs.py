@@ -24,7 +24,7 @@ def test_a_used_predictor_can_be_pickled(trained, dialogues, posts, task):
 def test_the_manual_s_example_maps_a_dataset(judge):
     Path("sarcasm-en").symlink_to(judge / "model")  # a path, so it runs on torch
     Path("reviews.csv").write_text("review\n" + "red train\ngreen\n" * 3)
-    section = (helpers.ROOT / "docs/engines.md").read_text().split("## Large jobs")[1]
+    section = (helpers.ROOT / "docs/jobs.md").read_text().split("## In other libraries")[1]
     program = re.search(r"(?s)```python\n(.*?)```", section)[1] + "    print(list(scored['sarcasm']))"
     Path("example.py").write_text(program)
     environment = os.environ | {"HF_DATASETS_CACHE": "cache", "HF_DATASETS_OFFLINE": "1"}

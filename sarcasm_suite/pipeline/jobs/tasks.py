@@ -64,8 +64,11 @@ def answer(version: str, order: bytes, batch: bytes, files: bytes, caller: Calle
         _check_files(worker, pickle.loads(files))
         if order not in _loaded:
             _loaded[order] = _load(worker, pickle.loads(order))
-        with _notices_sent(worker, topic):
-            return answer_batch(_loaded[order], pickle.loads(batch))
+        try:
+            with _notices_sent(worker, topic):
+                return answer_batch(_loaded[order], pickle.loads(batch))
+        except (SarcasmError, OSError) as error:  # such as a download that only this machine lacks
+            raise SarcasmError(f"On the worker at {worker.address}: {error}") from error
 
 
 def unload(order: bytes) -> None:
