@@ -11,6 +11,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
+import dask
 import pandas as pd
 import psutil
 import pytest
@@ -40,11 +41,12 @@ def cluster(tmp_path_factory):
             stack.callback(process.kill)
             return psutil.Process(process.pid)
 
-        start("scheduler", "--port", "0")
+        scheduler = start("scheduler", "--port", "0")
         workers = [start("worker", "--no-nanny", "--nthreads", "1", "--memory-limit", "0") for _ in range(2)]
         client = stack.enter_context(Client(scheduler_file=str(folder / "at"), set_as_default=False, timeout=120))
         client.wait_for_workers(2, timeout=120)
-        yield SimpleNamespace(address=client.scheduler.address, client=client, workers=workers, folder=folder)
+        processes = {"scheduler": scheduler, "workers": workers}
+        yield SimpleNamespace(address=client.scheduler.address, client=client, folder=folder, **processes)
 
 
 def test_python_gets_the_same_frame_and_each_worker_loads_once(cluster, judge, trained, chats):
@@ -112,7 +114,7 @@ def test_another_release_or_other_extras_are_refused(cli, cluster, judge, chats,
 
 
 def test_the_job_outlives_a_killed_worker(cli, cluster, judge, chats, llm):
-    """It is the last test on this cluster."""
+    """This test and the next use the cluster up."""
 
     def kill_the_one_that_is_asking():
         try:
@@ -130,6 +132,26 @@ def test_the_job_outlives_a_killed_worker(cli, cluster, judge, chats, llm):
         killed.result()
     assert len(cluster.client.nthreads()) == 1
     assert helpers.read_lines(Path("out.jsonl")) == helpers.read_lines(cli(*words).out)
+
+
+def test_the_answers_outlive_a_killed_scheduler(cli, cluster, judge, llm):
+    def kill_it():
+        try:
+            assert llm.is_holding.wait(120)
+            cluster.client.close()
+            cluster.scheduler.kill()
+        finally:
+            llm.go.set()
+
+    Path("in.csv").write_text("text\ngreen 0\nred 1\ngreen 2\n")
+    words = ["explain-and-classify", "in.csv", "--classifier", judge, *llm.flags, "--out", "out.jsonl"]
+    llm.limit = 1
+    with ThreadPoolExecutor() as pool, dask.config.set({"distributed.comm.timeouts.connect": "5s"}):
+        killed = pool.submit(kill_it)
+        told = cli(*words, "--scheduler", cluster.address, status=2).err
+        killed.result()
+    assert told.endswith(f"error: The connection to the scheduler at {cluster.address} was lost.\n")
+    assert f"{RESUMED}: 2." in cli(*words).err
 
 
 def test_a_local_cluster_is_private_and_quiet_and_ends_at_ctrl_c(cli, judge, chats, llm):

@@ -135,7 +135,7 @@ class PipelinePlan(Plan):
     def open(self) -> Streaming:
         pipeline = build_pipeline(self.choices, self.loading, self.keep_loaded)
         if self.for_report:
-            if hasattr(pipeline.explainer, "details"):
+            if isinstance(pipeline.explainer, Streaming):
                 pipeline.explainer.details = True
             pipeline.only_sarcastic = False  # its rates need the sincere rows, so it leaves them out itself
         return pipeline
