@@ -11,7 +11,6 @@ from typing import NamedTuple, Self
 from sarcasm_suite import __version__
 from sarcasm_suite._utils.files import AnyPath, digest
 from sarcasm_suite.core import Streaming
-from sarcasm_suite.engines.choosing import LIBRARIES
 from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.explainers.llm import LLMExplainer
 from sarcasm_suite.msti.proposals import OCR_MODULES
@@ -28,7 +27,7 @@ from sarcasm_suite.storage.sources import (
     reference,
 )
 
-_MODULES_OF_EXTRAS = {"engines": [name for names in LIBRARIES.values() for name in names], "ocr": OCR_MODULES}
+_MODULES_OF_EXTRAS = {"engines": ("ctranslate2", "onnx", "onnxruntime", "xxhash"), "ocr": OCR_MODULES}
 
 
 class Setup(NamedTuple):
