@@ -154,14 +154,14 @@ class _Hinter:
 
     @cached_property
     def _explainer(self) -> Predictor[TaskModule]:
-        where = self.source or _recorded_explainer(self.classifier.spec.explainer["path"], self.path)
+        where = self.source or recorded_explainer(self.classifier.spec.explainer["path"], self.path)
         found = load(where, role="explainer", **self.options | Loading(engine="torch"))  # as in training
         found.english_only = False
         warn_if_other(self.classifier, found)
         return found
 
 
-def _recorded_explainer(named: str, classifier: Path) -> AnyPath:
+def recorded_explainer(named: str, classifier: Path) -> AnyPath:
     """Where the explainer was in training, or a run of that name beside the classifier's."""
     if is_name(named):
         return named

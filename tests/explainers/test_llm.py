@@ -294,5 +294,5 @@ def test_the_manual_s_way_from_unlabelled_dialogues_to_a_trained_moses(cli, serv
     manual = (helpers.ROOT / "docs/llm.md").read_text(encoding="utf-8").split("## Teaching")[1]
     for command in re.findall(r"(?m)^sarcasm (.*)", manual):
         out = cli(*shlex.split(command.replace("http://localhost:8080/v1", server.url))).out
-    assert ss.read("explained.jsonl")[3].explanation == "It means 3." and "explanation" in json.loads(out)
-    assert json.loads(Path("runs/mine/run.json").read_text())["records"] == {"train": 11, "val": 1}
+    assert ss.read("explained.jsonl")[7].explanation == "It means 3." and "explanation" in json.loads(out)
+    assert json.loads(Path("runs/mine/run.json").read_text())["records"] == {"train": 22, "val": 2}  # every turn

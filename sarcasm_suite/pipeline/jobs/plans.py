@@ -16,7 +16,7 @@ from sarcasm_suite.explainers.llm import LLMExplainer
 from sarcasm_suite.msti.proposals import OCR_MODULES
 from sarcasm_suite.nn import choose_device
 from sarcasm_suite.pipeline.building import DEFAULT, Choices, Model, build_pipeline
-from sarcasm_suite.pipeline.loading import Loading, _recorded_explainer, load
+from sarcasm_suite.pipeline.loading import Loading, load, recorded_explainer
 from sarcasm_suite.storage.sources import (
     LLM_SCHEME,
     describe_model,
@@ -94,7 +94,7 @@ class Plan(ABC):
             named = self.loading.get("explainer")
             trained_on = (stored.spec.get("explainer") or {}).get("path")
             with suppress(SarcasmError):  # it may be gone, and then the pipeline's own explainer serves
-                if explainer := named or (trained_on and _recorded_explainer(trained_on, path.absolute())):
+                if explainer := named or (trained_on and recorded_explainer(trained_on, path.absolute())):
                     parts.append(self._content(explainer))
         return digest(parts)
 
