@@ -105,6 +105,8 @@ class DescribedModule(pl.LightningModule, Generic[OptionsT, SpecT]):
     def build_text_network(self, pretrained: bool, auto_class: transformer.AutoClass = AutoModel) -> PreTrainedModel:
         """Return an encoder, or the ``auto_class`` of transformers, frozen or adapted as the options say."""
         options, base = self.options, self.spec.base
+        if self.start_from is not None and self.has_adapters_like(self.start_from):
+            base = self.start_from.spec.base  # as it was published; a copy in float32 may not fit in memory
         name, commit = (base["name"], base.get("commit")) if base else (None, None)
         if pretrained:
             name, commit = self.hparams[self.TEXT_OPTION], None
@@ -113,6 +115,10 @@ class DescribedModule(pl.LightningModule, Generic[OptionsT, SpecT]):
         if options.lora_rank:
             adapters.inject(network, options.lora_rank)
         return network
+
+    def has_adapters_like(self, other: Self) -> bool:
+        """Tell whether both models have adapters of one rank on the same layers, or both have none."""
+        return all(self.hparams[name] == other.hparams[name] for name in ("lora_rank", "freeze_text"))
 
     def grant(self, access: Access, folder: Path | None = None) -> None:
         """Take what the user allows, and the model folder from which side networks are read."""

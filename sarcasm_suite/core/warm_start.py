@@ -31,7 +31,7 @@ def warm_start(model: TaskModule, source: TaskModule, data: RecordDataModule) ->
         model.start_from = None
     model.spec.sample &= source.spec.sample
     model.spec.trained_on = sorted({*model.spec.trained_on, *source.spec.trained_on})
-    if any(model.hparams[name] != source.hparams[name] for name in ("lora_rank", "freeze_text")):
+    if not model.has_adapters_like(source):
         merge_adapters(source)
     _copy_weights(model.network, source.network, stale)
     if model.spec.text and source.spec.text:
@@ -66,7 +66,8 @@ def _copy_weights(network: nn.Module, source: nn.Module, stale: tuple[str, ...])
         if ours[name].shape == theirs[name].shape and not name.startswith(stale)
     }
     for name in sorted(fitting):
-        ours[name].copy_(theirs[name])
+        if not ours[name].equal(theirs[name]):  # a base is mapped from its file, and takes memory once written to
+            ours[name].copy_(theirs[name])
     fresh = _parts(ours.keys() - fitting)
     if fresh:
         log.warning(f"These parts start as in a new model: {some(sorted(fresh), 10)}.")

@@ -7,6 +7,7 @@ from transformers import AutoModelForCausalLM
 
 import helpers
 import sarcasm_suite as ss
+from sarcasm_suite.core.warm_start import warm_start
 
 TEXTS = ["Al: red train", "Al: Is it a green one or a blue one?\nBo: high", "Lovely"]
 
@@ -33,6 +34,16 @@ def test_the_base_stays_in_16_bits_and_is_stored_or_merged_without_loss(adapted)
     for adapter in (True, False):
         model.save(f"saved-{adapter}", adapter=adapter)
         torch.testing.assert_close(ss.load(f"saved-{adapter}").module(batch), model(batch), atol=1e-5, rtol=0)
+
+
+def test_fine_tuning_keeps_the_base_in_16_bits(adapted, dialogues):
+    source, records = adapted
+    model = ss.MOSES(**source.hparams)
+    warm_start(model, source, ss.DialogueDataModule(dialogues))
+    assert model.text_network.model.layers[0].mlp.up_proj.weight.dtype == torch.bfloat16
+    assert model.spec.base == source.spec.base
+    batch = source.collator(training=True)(records)
+    torch.testing.assert_close(model.eval()(batch), source(batch))
 
 
 def test_the_loss_is_transformers_own_on_the_explanation_alone(adapted):
