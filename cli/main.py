@@ -11,7 +11,7 @@ from sarcasm_suite.cli import _process
 from sarcasm_suite.errors import SarcasmError, called_from, unknown
 
 COMMANDS = {
-    "explain-and-classify": "label sarcasm, humour and emotion, explain the sarcasm, and find its target",
+    "explain-and-classify": "label sarcasm, sentiment, emotion and humour; explain sarcasm and find its target",
     "predict": "run one trained model on your posts or dialogues",
     "serve": "the same in a browser and over HTTP, and review of the results",
     "models": "list the trained models that come with the package, or download them",

@@ -5,7 +5,7 @@ import torch
 from sarcasm_suite._utils.memory import container_memory, machine_memory
 from sarcasm_suite._utils.notices import size_text
 from sarcasm_suite.core import EngineName
-from sarcasm_suite.errors import SarcasmError
+from sarcasm_suite.errors import SarcasmError, argument
 from sarcasm_suite.moses.generators.stock import is_decoder_only
 from sarcasm_suite.nn import choose_device
 from sarcasm_suite.storage.model_folder import WEIGHTS
@@ -25,10 +25,11 @@ def memory_needed(stored: Stored, engine: EngineName) -> int:
     return round(_count_weights(stored) * bytes_a_weight)
 
 
-def check_memory(stored: Stored, engine: EngineName, device: str = "auto", beside: int = 0) -> None:
+def check_memory(stored: Stored, engine: EngineName, device: str = "auto", beside: int = 0, copies: int = 1) -> None:
     """Refuse a model that can't fit, whatever else is running. A model for a GPU is opened on the CPU first.
 
-    ``beside`` is the bytes that other models need at the same time.
+    ``beside`` is the bytes that other models need at the same time, and ``copies`` the number of workers that each
+    load them all. On GPUs, each worker has its own.
 
     Raises:
         NotEnoughMemory: It needs more than the container, the machine or the GPU has.
@@ -43,6 +44,11 @@ def check_memory(stored: Stored, engine: EngineName, device: str = "auto", besid
         who = f"With the other models, {stored.source}" if beside else stored.source
         raise NotEnoughMemory(
             f"{who} needs about {size_text(needed)} of memory on {engine}, and {holder} {size_text(lowest)}."
+        )
+    if chosen.type == "cpu" and needed * copies > lowest:
+        raise NotEnoughMemory(
+            f"Each of {copies} workers needs about {size_text(needed)} of memory, and {holder} {size_text(lowest)}. "
+            f"Give fewer {argument('devices', None)}."
         )
 
 

@@ -24,6 +24,8 @@ DEFAULT: Final = "default"  # stands for the starter or, with ``runs``, for the 
 
 Model: TypeAlias = AnyPath | Explainer  # what ``ss.load`` takes or returns
 
+_announced: set[Path] = set()  # starters that are kept, whose downloads a program needn't hear of at every call
+
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
@@ -52,7 +54,9 @@ class Choices:
             raise SarcasmError(f"{argument('explain', None)} needs an explainer: {argument('explainer', 'RUN')}.")
 
 
-def build_pipeline(choices: Choices, loading: Loading, keep_loaded: bool = False) -> ExplainAndClassify:
+def build_pipeline(
+    choices: Choices, loading: Loading, keep_loaded: bool = False, copies: int = 1
+) -> ExplainAndClassify:
     """Load the chosen models and join them. The working folder plays no part in the choice.
 
     The starters that only sarcastic rows need are downloaded and loaded when the first such row comes.
@@ -61,6 +65,8 @@ def build_pipeline(choices: Choices, loading: Loading, keep_loaded: bool = False
         choices: The models, and what they are to look at.
         loading: Options for ``ss.load``. Each goes to the models that it suits.
         keep_loaded: Keep the starters in memory for the next call.
+        copies: How many processes of this machine are to run it, all of which must fit in memory. At 0, the models
+            that wait for a sarcastic row needn't fit.
 
     Raises:
         SarcasmError: A model can't be loaded, or an option suits none of them.
@@ -79,7 +85,7 @@ def build_pipeline(choices: Choices, loading: Loading, keep_loaded: bool = False
     can_wait: set[Role] = {"target finder"} if choices.explain == "all" else {"explainer", "target finder"}
     if not classifiers:  # then every row counts as sarcastic
         can_wait.clear()
-    models = _open_models(_Models(classifiers, explainer, finder), loading, keep_loaded, can_wait)
+    models = _open_models(_Models(classifiers, explainer, finder), loading, keep_loaded, copies, can_wait)
     pipeline = ExplainAndClassify(
         classifiers=models.classifiers,
         explainer=models.explainer,
@@ -119,7 +125,7 @@ class _Models(NamedTuple):
     finder: Any
 
 
-def _open_models(named: _Models, loading: Loading, keep_loaded: bool, can_wait: set[Role]) -> _Models:
+def _open_models(named: _Models, loading: Loading, keep_loaded: bool, copies: int, can_wait: set[Role]) -> _Models:
     """Load the models. A starter whose role ``can_wait`` is only checked, and is loaded for its first row."""
     parts: list[tuple[Model | None, Role]] = [(named.explainer, "explainer"), (named.finder, "target finder")]
     parts += [(classifier, "classifier") for classifier in named.classifiers]
@@ -128,11 +134,13 @@ def _open_models(named: _Models, loading: Loading, keep_loaded: bool, can_wait: 
         for model, role in parts
         if isinstance(model, str) and is_starter(model)
     }
+    new = [(role, starter) for (_, role), starter in starters.items() if starter.stored.path not in _announced]
     first_use.announce_downloads(
-        at_once=[starter for (_, role), starter in starters.items() if role not in can_wait],
-        for_sarcasm=[starter for (_, role), starter in starters.items() if role in can_wait],
+        at_once=[starter for role, starter in new if role not in can_wait],
+        for_sarcasm=[starter for role, starter in new if role in can_wait],
     )
-    first_use.check_memory(list(starters.values()))
+    if copies:
+        first_use.check_memory(list(starters.values()), copies)
 
     def opened(model: Model | None, role: Role, is_needed_now: bool = False) -> Any:
         if model is None or isinstance(model, Explainer):
@@ -149,7 +157,10 @@ def _open_models(named: _Models, loading: Loading, keep_loaded: bool, can_wait: 
     classifiers = [opened(classifier, "classifier") for classifier in named.classifiers]
     reads_every_explanation = any(getattr(classifier, "reads_hints", False) for classifier in classifiers)
     explainer = opened(named.explainer, "explainer", is_needed_now=reads_every_explanation)
-    return _Models(classifiers, explainer, opened(named.finder, "target finder"))
+    finder = opened(named.finder, "target finder")
+    if keep_loaded:
+        _announced.update(starter.stored.path for starter in starters.values())
+    return _Models(classifiers, explainer, finder)
 
 
 def _options_for(role: Role, loading: Loading) -> Loading:

@@ -56,8 +56,10 @@ def announce_downloads(at_once: Sequence[Starter], for_sarcasm: Sequence[Starter
         log.warning(" ".join(sentences))
 
 
-def check_memory(starters: Sequence[Starter]) -> None:
+def check_memory(starters: Sequence[Starter], copies: int) -> None:
     """Refuse a starter that doesn't fit in memory, and the large explainer if it doesn't fit beside the others.
+
+    ``copies`` is the number of processes that each load them.
 
     Raises:
         NotEnoughMemory: As above.
@@ -65,11 +67,11 @@ def check_memory(starters: Sequence[Starter]) -> None:
     for stored, engine, options in starters:
         device = options.get("device", "auto")
         if stored.source != LARGE_EXPLAINER:
-            engines.check_memory(stored, engine, device)
+            engines.check_memory(stored, engine, device, copies=copies)
             continue
         others = sum(engines.memory_needed(each.stored, each.engine) for each in starters if each.stored is not stored)
         try:
-            engines.check_memory(stored, engine, device, beside=others)
+            engines.check_memory(stored, engine, device, beside=others, copies=copies)
         except engines.NotEnoughMemory as error:
             raise engines.NotEnoughMemory(f"{error} {argument('small')} takes a smaller explainer.") from None
 

@@ -169,7 +169,7 @@ def test_a_local_cluster_is_private_and_quiet_and_ends_at_ctrl_c(cli, judge, cha
             with suppress(ProcessLookupError):
                 os.killpg(job.pid, signal.SIGKILL)
     assert {address.ip for address in listening} == {"127.0.0.1"} and job.returncode == 130
-    lines = [line for line in told.splitlines() if not line.startswith("Predicting")]
+    lines = [line for line in told.splitlines() if not line.startswith(("Predicting", "Explaining"))]
     assert [line.split()[0] for line in lines] == ["Using", "Started", "299", "Stopped."], told
     llm.go.set()
     assert RESUMED in cli(*words).err

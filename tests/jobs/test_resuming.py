@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from tqdm import tqdm
 
 import helpers
 import sarcasm_suite as ss
+from sarcasm_suite._utils import notices
 from sarcasm_suite.affect import Classifier
 from sarcasm_suite.moses import Explainer
 from sarcasm_suite.msti import Identifier
@@ -61,6 +63,27 @@ def test_ctrl_c_loses_one_batch_of_explanations_and_no_labels(cli, judge, traine
     helpers.assert_holds(helpers.read_lines(Path("out.jsonl")), helpers.read_lines(expected.out))
     assert set(told.splitlines()) == {*expected.err.splitlines(), f"{RESUMED}: 64.", "Wrote out.jsonl."}
     assert not list(Path().glob("*resume*"))
+
+
+def test_a_job_shows_how_far_its_explanations_are(cli, judge, trained, monkeypatch):
+    Path("in.csv").write_text("text\n" + "".join(f"red {n}\ngreen {n}\n" for n in range(40)))
+    monkeypatch.setattr(
+        notices, "tqdm", lambda *given, **style: tqdm(*given, **style | {"mininterval": 0, "delay": 1e-6})
+    )
+    words = [
+        "explain-and-classify",
+        "in.csv",
+        "--classifier",
+        judge,
+        "--explainer",
+        trained("moses"),
+        "--explain",
+        "all",
+    ]
+    told = cli(*words, "--out", "out.jsonl").err
+    assert [line for line in told.splitlines() if "Explaining" in line] == [
+        f"Explaining: {n} of 80" for n in (32, 64, 80)
+    ]
 
 
 def test_a_killed_job_carries_on_and_no_second_one_can_take_its_output(cli, judge, chats, llm):

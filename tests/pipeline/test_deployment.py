@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -14,8 +15,12 @@ import transformers
 import helpers
 import sarcasm_suite as ss
 from sarcasm_suite._utils.hub import COMMITS
+from sarcasm_suite.engines import memory
 from sarcasm_suite.features import whisper
-from sarcasm_suite.pipeline import building, themes
+from sarcasm_suite.pipeline import building, first_use, themes
+from sarcasm_suite.pipeline.jobs.plans import PipelinePlan
+from sarcasm_suite.pipeline.jobs.starting import start_job
+from sarcasm_suite.pipeline.jobs.workers import Workers
 
 COMMIT = COMMITS[themes.ENCODER]  # the hub below has this one commit for every repository
 
@@ -135,6 +140,29 @@ def test_the_explainer_and_the_finder_wait_for_a_sarcastic_row(as_starters, judg
 def test_a_waiting_explainer_s_options_are_checked_at_once(as_starters):
     with pytest.raises(ss.SarcasmError, match="beams"):
         building.build_pipeline(building.Choices(), {"engine": "torch", "decoding": {"beams": 0}})
+
+
+def test_a_program_hears_of_the_downloads_once(as_starters, judge, monkeypatch, caplog):
+    monkeypatch.setattr(first_use, "_missing_bases", lambda starters: {each.stored.source: 10**9 for each in starters})
+    for _ in range(2):
+        ss.analyse("green train 2", classifiers=[judge])
+    assert caplog.text.count("The first sarcastic row downloads") == 1
+
+
+def test_memory_is_needed_for_each_local_worker_and_for_none_of_a_scheduler_s(cli, as_starters, judge, monkeypatch):
+    monkeypatch.setattr(memory, "_count_weights", lambda stored: 4 * 10**8 if stored.source == "explain-large" else 0)
+    monkeypatch.setattr(memory, "container_memory", lambda: 2 * 10**9)
+    for command in (["explain-and-classify"], ["predict", "explain-large"]):
+        told = cli(*command, "--text", "hi", "--engine", "torch", "--devices", 2, status=2).err
+        assert "Each of 2 workers needs about 1.6 GB of memory" in told and "Give fewer --devices." in told
+
+    monkeypatch.setattr(memory, "container_memory", lambda: 10**9)
+    plan = PipelinePlan(choices=building.Choices(classifiers=[judge]), loading={"engine": "torch"})
+    with pytest.raises(memory.NotEnoughMemory):
+        plan.open()
+    monkeypatch.setattr("sarcasm_suite.pipeline.jobs.cluster.open_cluster", lambda *_: nullcontext())
+    with start_job(plan, Workers(scheduler="elsewhere")) as job:
+        assert job.models["explanations"] == "explain-large"
 
 
 def test_the_options_of_models_go_together(cli):

@@ -31,8 +31,9 @@ def test_models_lists_them_with_the_scores_that_were_measured(cli):
 
 def test_offline_the_error_says_what_to_fetch(cli):
     told = cli("explain-and-classify", "--text", "hi", "--small", status=2).err
-    assert "The first use downloads 3.5 GB: FacebookAI/roberta-large (1.4 GB)" in told
-    assert "hf download facebook/bart-large-cnn" in told
+    assert "The first use downloads 1.9 GB: FacebookAI/roberta-large (1.4 GB)" in told
+    assert "The first sarcastic row downloads facebook/bart-large-cnn (1.6 GB)." in told
+    assert "hf download FacebookAI/roberta-large" in told
 
 
 def test_runs_replace_the_starters_only_when_asked(cli, trained, as_starters):

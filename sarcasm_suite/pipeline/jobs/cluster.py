@@ -183,7 +183,7 @@ def _check_versions(client: Client, address: str) -> None:
             found[f"The scheduler at {address}"] = error
         for who, theirs in found.items():
             if isinstance(theirs, ImportError):
-                raise SarcasmError(f"{who} lacks {package}. There: pip install 'sarcasm-suite[cluster]=={__version__}'")
+                raise SarcasmError(f"{who} lacks {package}. Install sarcasm-suite[cluster] {__version__} there.")
             if isinstance(theirs, str) and theirs != ours:  # any other error is that of a worker which is leaving
                 raise tasks.other_version(who, package, theirs, ours)
 

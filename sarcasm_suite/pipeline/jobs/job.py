@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sarcasm_suite._utils.files import digest
+from sarcasm_suite._utils.notices import track
 from sarcasm_suite.affect import Classifier
 from sarcasm_suite.core import Streaming, windows
 from sarcasm_suite.core.streaming import WINDOW, as_models_read
@@ -69,6 +70,8 @@ class _Window:
     remarks: Counter[str]
     broken: dict[int, Broken] = field(default_factory=dict)
     batches_out: int = 0
+    to_explain: int = 0
+    explained: int = 0
 
 
 class Job(Streaming):
@@ -138,8 +141,12 @@ class Job(Streaming):
         return window
 
     def _finish(self, window: _Window) -> list[Record | Broken]:
-        while window.batches_out:
-            self._take_next_batch()
+        """Wait for a window's answers. Its rows have all been read by now, so explaining has a bar of its own."""
+        with track(None, "Explaining", None) as progress:
+            while window.batches_out:
+                self._take_next_batch()
+                progress.total = window.to_explain
+                progress.update(window.explained - progress.n)
         return [window.broken.get(place, record) for place, record in enumerate(window.records)]
 
     def _advance(self, window: _Window, places: Iterable[int], is_begun: bool) -> None:
@@ -159,6 +166,7 @@ class Job(Streaming):
             batch = Batch([window.records[place] for place in own], is_begun, window.skip_invalid)
             self._places[batch] = window, own
             window.batches_out += 1
+            window.to_explain += len(own) if is_begun else 0
             self._runner.submit(batch)
         if begun:
             self._advance(window, begun, is_begun=True)
@@ -192,6 +200,7 @@ class Job(Streaming):
             self._kept.keep(by_key, outcome.remarks)
         window.remarks.update(outcome.remarks)
         window.batches_out -= 1
+        window.explained += len(places) if batch.is_begun else 0
         self._advance(window, [place for place, answer in answers.items() if not answer.is_whole], is_begun=True)
 
 

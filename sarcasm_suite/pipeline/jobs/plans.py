@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from sarcasm_suite import __version__
+from sarcasm_suite import __version__, engines
 from sarcasm_suite._utils.files import AnyPath, digest
 from sarcasm_suite.core import Streaming
 from sarcasm_suite.errors import SarcasmError, argument
@@ -49,8 +49,8 @@ class Plan(ABC):
     loading: Loading
 
     @abstractmethod
-    def open(self) -> Streaming:
-        """Load the models."""
+    def open(self, copies: int = 1) -> Streaming:
+        """Load the models, and check that there is memory for as many ``copies`` as this machine is to run."""
 
     @abstractmethod
     def _own_settings(self) -> object:
@@ -107,8 +107,11 @@ class PredictorPlan(Plan):
     details: bool = False
     min_score: float | None = None
 
-    def open(self) -> Streaming:
+    def open(self, copies: int = 1) -> Streaming:
         predictor = load(self.source, **self.loading)
+        if copies > 1:
+            device = self.loading.get("device", "auto")
+            engines.check_memory(describe_model(self.source), predictor.engine, device, copies=copies)
         predictor.details = self.details
         if self.min_score is not None:
             if not hasattr(predictor, "min_score"):
@@ -131,8 +134,8 @@ class PipelinePlan(Plan):
     for_report: bool = False
     keep_loaded: bool = False
 
-    def open(self) -> Streaming:
-        pipeline = build_pipeline(self.choices, self.loading, self.keep_loaded)
+    def open(self, copies: int = 1) -> Streaming:
+        pipeline = build_pipeline(self.choices, self.loading, self.keep_loaded, copies)
         if self.for_report:
             if isinstance(pipeline.explainer, Streaming):
                 pipeline.explainer.details = True

@@ -30,7 +30,10 @@ def start_job(plan: Plan, workers: Workers | None = None, kept: KeptAnswers | No
         yield plan.open()
         return
     sent = plan.for_workers() if workers else plan
-    model = plan.on("auto").open() if workers and workers.scheduler else plan.open()  # the device is the workers'
+    if workers and workers.scheduler:  # the device and the memory are the workers'
+        model = plan.on("auto").open(copies=0)
+    else:
+        model = plan.open(copies=workers.devices if workers else 1)
     outline, setup = Outline.of(model), plan.setup(model)
     identity = plan.identity(setup)
     least_batch = max(plan.loading.get("batch_size") or 1, (plan.loading.get("llm") or {}).get("concurrency", 1))
