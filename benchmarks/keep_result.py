@@ -40,6 +40,8 @@ def main(run: Path, name: str) -> None:
         for row in map(json.loads, (run / "test/predictions.jsonl").read_text(encoding="utf-8").rstrip().split("\n")):
             for span in row.get("targets", ()):
                 del span["text"]
+            if any(len(chances) > 2 for chances in row.get("scores", {}).values()):
+                del row["scores"]  # they are large, and only a yes-or-no task has an AUC
             kept = {
                 key: row[key] for key in ("id", "explanation", "targets", "boxes", "labels", "scores") if key in row
             }

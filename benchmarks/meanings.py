@@ -71,12 +71,18 @@ def sum_up(data: Path, path: Path) -> None:
         for number, row in enumerate(sheet_rows(data), 1)
     ]
 
-    def share(**wanted: str) -> dict:
+    real = to_judge(data, "real")
+    flagged = {each.id for each in ss.load("sarcasm-en").predict(real) if each.sarcastic}
+    rows = [row | {"flagged": row["id"] in flagged} if row["source"] == "real" else row for row in rows]
+
+    def share(**wanted: str | bool) -> dict:
         verdicts = [row["kept"] for row in rows if wanted.items() <= row.items()]
         interval = binomtest(sum(verdicts), len(verdicts)).proportion_ci(method="wilson")
-        return {"meaning_kept": 100 * fmean(verdicts), "interval": [100 * interval.low, 100 * interval.high]}
+        bounds = [100 * interval.low, 100 * interval.high]
+        return {"meaning_kept": 100 * fmean(verdicts), "interval": bounds, "count": len(verdicts)}
 
     groups = {kind: {"kind": kind} for kind in JUDGED} | {source: {"source": source} for source in ("real", "pairs")}
+    groups["flagged"] = {"flagged": True}  # the real texts whose explanation a user would see
     sets = {
         name: share(explainer=EXPLAINERS[0], **wanted) | {"baseline": share(explainer=EXPLAINERS[1], **wanted)}
         for name, wanted in groups.items()

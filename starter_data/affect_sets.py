@@ -121,10 +121,12 @@ def _sincere_reviews(data: Path) -> list[ss.Dialogue]:
 
 
 def _tweeteval(data: Path) -> list[ss.Dialogue]:
-    """The test split, for scoring only."""
+    """The validation and test splits. Neither is trained on."""
     folder, classes = data / "tweeteval-sentiment", ("negative", "neutral", "positive")
-    texts, labels = pools.lines(folder / "test_text.txt"), pools.lines(folder / "test_labels.txt")
-    return [
-        ss.Dialogue(nameless([text.strip()]), id=str(number), split="test", labels={"sentiment": classes[int(label)]})
-        for number, (text, label) in enumerate(zip(texts, labels, strict=True), 1)
-    ]
+    records = []
+    for split in ("val", "test"):
+        texts, labels = pools.lines(folder / f"{split}_text.txt"), pools.lines(folder / f"{split}_labels.txt")
+        for number, (text, label) in enumerate(zip(texts, labels, strict=True), 1):
+            sentiment = {"sentiment": classes[int(label)]}
+            records.append(ss.Dialogue(nameless([text.strip()]), id=f"{split}-{number}", split=split, labels=sentiment))
+    return records

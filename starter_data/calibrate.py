@@ -19,17 +19,18 @@ from sarcasm_suite import starters
 from sarcasm_suite.affect import calibration, long_texts
 from sarcasm_suite.metrics.boxes import match
 
-# The sets whose validation records are read, and the most that are taken of each.
+# The sets whose validation records are read, and the most that are taken of each. The everyday texts were chosen for
+# looking sarcastic, so each stands for several plainly sincere ones.
 VALIDATION = {
     "sarcasm": (
         "sarcasm",
-        {"isarcasm": 400, "everyday": 520, "pairs": 200, "reddit": 100, "csc": 100, "multipico": 90},
+        {"isarcasm": 520, "everyday": 250, "pairs": 326, "reddit": 250, "csc": 100, "multipico": 90},
     ),
-    "emotion": ("affect", {"goemotions": 600, "meld": 300}),
+    "emotion": ("affect", {"goemotions": 700, "meld": 1100}),
     "sentiment": ("affect", {"tweets": 150, "everyday": 400, "pairs": 100}),
     "humour": ("affect", {"jokes": 200, "tweets": 150, "everyday": 400}),
 }
-MOST_FALSE_ALARMS = 0.05  # among long, sincere reviews
+MOST_FALSE_ALARMS = 0.07  # among long, sincere reviews
 LEAST_BOX_PRECISION = 0.55  # above one half, since the estimate rests on a few dozen boxes
 
 

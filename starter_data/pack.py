@@ -1,11 +1,13 @@
 """Make a run's model a starter: its adapters and other large weights in float16. Its card is left as it is.
 
-python starter_data/pack.py runs/sarcasm sarcasm-en
-python starter_data/pack.py runs/joint emotion-en    # one task of joint.py's model
+python starter_data/pack.py runs/explain explain-en
+python starter_data/pack.py runs/joint emotion-en                # one task of joint.py's model
+python starter_data/pack.py runs/first runs/second sarcasm-en    # the mean of runs that were fine-tuned from one model
 """
 
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +51,16 @@ def keep_task(manifest: Manifest, weights: Weights, task: str) -> None:
     del manifest["class"]
 
 
-def main(run: Path, name: str) -> None:
-    manifest, weights = read(run / "model")
+def mean_of(runs: Sequence[Path]) -> tuple[Manifest, Weights]:
+    """The mean of related runs' weights overfits less than any one of them (Wortsman et al., ICML 2022)."""
+    manifests, weights = zip(*(read(run / "model") for run in runs), strict=True)
+    if len(runs) == 1:
+        return manifests[0], weights[0]
+    return manifests[-1], {key: torch.stack([own[key] for own in weights]).mean(0) for key in weights[0]}
+
+
+def main(runs: Sequence[Path], name: str) -> None:
+    manifest, weights = mean_of(runs)
     if manifest["options"].get("task") == "joint":
         keep_task(manifest, weights, name.removesuffix("-en"))
     if manifest["kind"] == "affect":
@@ -59,4 +69,4 @@ def main(run: Path, name: str) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main([Path(run) for run in sys.argv[1:-1]], sys.argv[-1])

@@ -18,7 +18,7 @@ import sarcasm_suite as ss
 from sarcasm_suite.data.splits import by_split
 
 MAKERS = {"sarcasm": sarcasm_sets, "affect": affect_sets, "explanations": explanation_sets, "targets": target_sets}
-TEST_SAMPLES = {"goemotions": 2000, "tweeteval-sentiment": 2000, "reddit": 800}  # of large test splits
+TEST_SAMPLES = {"tweeteval-sentiment": 4000}  # of a large test split
 
 
 def main(data: Path, job: str) -> None:

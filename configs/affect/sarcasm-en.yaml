@@ -6,7 +6,7 @@ model:
   task: sarcasm
   freeze_text: 0.33
   lora_rank: 8
-  lora_lr: 3.0e-4
+  lora_lr: 5.0e-4
   warmup: 0.04
   probe: 1200
   lr: 5.0e-5
@@ -15,16 +15,21 @@ model:
   context_turns: 1
 data:
   root:
-    data/starters/sarcasm/pairs: 0.5
-    data/starters/sarcasm/found: 1
-    data/starters/sarcasm/cleared: 0.16
-    data/starters/sarcasm/isarcasm: 0.45
-    data/starters/sarcasm/reddit: 0.12
-    data/starters/sarcasm/sarc: 0.7
-    data/starters/sarcasm/rephrasings: 0.3
-    data/starters/sarcasm/passages: 0.8
+    data/starters/sarcasm/pairs: 1
+    data/starters/sarcasm/found: 0.5
+    data/starters/sarcasm/cleared: 0.1
+    data/starters/sarcasm/isarcasm: 0.25
+    data/starters/sarcasm/rephrased: 0.15
+    data/starters/sarcasm/reddit: 0.18
+    data/starters/sarcasm/sarc: 0.15
+    data/starters/sarcasm/rephrasings: 0.12
+    data/starters/sarcasm/passages: 0.35
     data/starters/sarcasm/csc: 0.6
-    data/starters/sarcasm/multipico: 0.6
-  batch_size: 16
+    data/starters/sarcasm/multipico: 0.4
+    data/starters/sarcasm/written: 0.12
+    data/starters/sarcasm/sign: 0.05
+    data/starters/sarcasm/everyday: 1
+  batch_size: 32
+  batch_tokens: 1600
 trainer:
-  max_epochs: 1
+  max_epochs: 2

@@ -11,9 +11,11 @@ model:
   beams: 4
 data:
   root:
-    data/starters/explanations/more: 1
-    data/starters/explanations/written: 1
-    data/starters/explanations/explained: 0.75
+    data/starters/explanations/real: 0.9
+    data/starters/explanations/pairs: 1
+    data/starters/explanations/explained: 0.3
+    data/starters/explanations/written: 0.25
+    data/starters/explanations/more: 0.15
   batch_size: 16
 trainer:
-  max_epochs: 3
+  max_epochs: 1

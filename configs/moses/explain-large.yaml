@@ -3,8 +3,7 @@ checkpoint_minutes: null  # a checkpoint would hold the whole base
 model:
   backbone: HuggingFaceTB/SmolLM3-3B
   modalities: []
-  freeze_text: 0.5
-  lora_rank: 8
+  lora_rank: 6
   lora_lr: 5.0e-4
   warmup: 0.04
   max_source_tokens: 160
@@ -13,10 +12,11 @@ model:
   no_repeat_ngram: 0
 data:
   root:
-    data/starters/explanations/real: 0.15
-    data/starters/explanations/pairs: 0.14
-    data/starters/explanations/explained: 0.1
-    data/starters/explanations/written: 0.04
+    data/starters/explanations/real: 0.17
+    data/starters/explanations/pairs: 0.2
+    data/starters/explanations/explained: 0.2
+    data/starters/explanations/written: 0.14
   batch_size: 8
+  batch_tokens: 448
 trainer:
   max_epochs: 1

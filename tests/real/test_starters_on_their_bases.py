@@ -10,12 +10,8 @@ pytestmark = pytest.mark.real
 
 
 def test_the_readme_s_first_example_gets_every_answer():
-    """The encoders run on torch here, since converting them takes minutes."""
-    classifiers = [ss.load(f"{task}-en", engine="torch") for task in ("sarcasm", "humour", "emotion", "sentiment")]
-    text = "Mia: I fixed the tap.\nJo: Great, a free pool."
-    models = {"explainer": ss.load("explain-large", device="cpu"), "targets": ss.load("targets-en", engine="torch")}
-    (result,) = ss.analyse(text, classifiers=classifiers, explain="all", **models)
-    assert models["explainer"].engine == "ctranslate2" and result.explanation.startswith("Jo ")
+    (result,) = ss.analyse("Mia: I fixed the tap.\nJo: Great, a free pool.", explain="all", device="cpu")
+    assert result.models["explanations"] == "explain-large" and result.explanation.startswith("Jo ")
     assert set(result.labels) == {"sarcasm", "humour", "emotion", "sentiment"} and result.targets is not None
 
 
@@ -24,15 +20,11 @@ def test_the_small_explainer_opens_on_its_base():
 
 
 def test_on_its_engine_a_starter_gives_the_probabilities_that_its_card_scores(real_data):
-    stored = helpers.read_lines(helpers.ROOT / "benchmarks/results/emotion-en/predictions.jsonl")
-    scores = {row["id"].removeprefix("meld/"): row["scores"]["emotion"] for row in stored}
-    meld = ss.read(real_data("meld"), "test")
-    classifier, turns = ss.load("emotion-en", device="cpu"), [each for each in meld if each.id in scores][:50]
+    stored = helpers.read_lines(helpers.ROOT / "benchmarks/results/sarcasm-en/predictions.jsonl")
+    chances = {row["id"]: row["scores"]["sarcasm"]["1"] for row in stored}
+    classifier, tweets = ss.load("sarcasm-en", device="cpu"), ss.read(real_data("isarcasm"), "test")[:50]
     classifier.english_only = False
-    gaps = [
-        max(abs(each.scores["emotion"][name] - value) for name, value in scores[each.id].items())
-        for each in classifier.predict(turns)
-    ]
+    gaps = [abs(each.sarcasm_probability - chances[f"isarcasm/{each.id}"]) for each in classifier.predict(tweets)]
     assert classifier.engine == "onnx" and sum(gaps) / len(gaps) < 0.03
 
 

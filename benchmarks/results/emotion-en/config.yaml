@@ -1,5 +1,5 @@
-seed: 0
-init: null
+seed: 2
+init: runs/joint2
 patience: null
 checkpoint_minutes: null
 explainer: null
@@ -10,11 +10,11 @@ model:
   architecture:
     attention_probs_dropout_prob: 0.0
     hidden_dropout_prob: 0.0
-  lr: 0.0001
+  lr: 0.0006
   pretrained_lr: 3.0e-05
   lora_lr: 0.0004
   weight_decay: 0.01
-  warmup: 0.08
+  warmup: 0.04
   schedule: linear
   fusion: maf
   fusion_options: null
@@ -37,37 +37,51 @@ model:
   modality_layers: 1
   modality_dropout: 0.1
   text_encoder: FacebookAI/roberta-base
-  task: emotion
+  task: joint
   classes: null
-  explanations: none
-  max_tokens: 128
-  context_turns: 2
+  explanations: optional
+  max_tokens: 160
+  context_turns: 1
   class_weights: false
   probe: 1200
+  probe_penalty: 0.1
+  speakers: false
   dropout: 0.0
 data:
-  batch_size: 16
+  root:
+    data/affect/goemotions: 0.1
+    data/affect/meld: 1.0
+    data/affect/jokes: 0.04
+    data/affect/tweets: 0.25
+    data/affect/everyday: 0.05
+    data/affect/pairs: 0.04
+    data/affect/real-explained: 0.06
+    data/affect/pairs-explained: 0.06
+    data/affect/reviews: 0.2
+  batch_size: 32
   eval_batch_size: 32
   num_workers: 0
   val_share: 0.1
   columns: null
   skip_invalid: false
   allow_missing_pictures: false
+  features: null
   batch_tokens: null
   encoding: null
-  root:
-    data/emotion-en/meld: 1.0
-  features: null
 trainer:
+  accelerator: auto
+  strategy: auto
   devices: 1
   num_nodes: 1
-  max_epochs: 2
+  precision: int8
+  logger: null
+  max_epochs: 1
   min_epochs: null
   max_steps: -1
   min_steps: null
   max_time: null
   limit_train_batches: null
-  limit_val_batches: null
+  limit_val_batches: 0
   limit_test_batches: null
   limit_predict_batches: null
   overfit_batches: 0.0
@@ -84,8 +98,4 @@ trainer:
   detect_anomaly: false
   sync_batchnorm: false
   reload_dataloaders_every_n_epochs: 0
-  accelerator: auto
-  strategy: auto
-  precision: int8
-  logger: null
   logger_options: null

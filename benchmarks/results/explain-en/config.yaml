@@ -1,5 +1,5 @@
 seed: 0
-init: null
+init: runs/explain-en
 patience: null
 checkpoint_minutes: null
 model:
@@ -16,7 +16,6 @@ model:
   weight_decay: 0.01
   warmup: 0.08
   schedule: linear
-  backbone: facebook/bart-large-cnn
   fusion: spotlight
   fusion_options: null
   fusion_layer: -2
@@ -37,6 +36,9 @@ model:
   modality_width: 128
   modality_layers: 4
   modality_dropout: 0.1
+  backbone: facebook/bart-large-cnn
+  generator: backbone
+  rnn_width: 256
   explanation: original
   max_source_tokens: 160
   max_target_tokens: 48
@@ -45,6 +47,12 @@ model:
   length_penalty: 1.0
   consensus: 0
 data:
+  root:
+    data/explanations/real: 0.9
+    data/explanations/pairs: 1.0
+    data/explanations/explained: 0.3
+    data/explanations/written: 0.25
+    data/explanations/more: 0.15
   batch_size: 16
   eval_batch_size: 32
   num_workers: 0
@@ -52,23 +60,23 @@ data:
   columns: null
   skip_invalid: false
   allow_missing_pictures: false
+  features: null
   batch_tokens: null
   encoding: null
-  root:
-    data/explain-en/more: 1.0
-    data/explain-en/written: 0.34
-    data/explain-en/explained: 0.25
-  features: null
 trainer:
+  accelerator: auto
+  strategy: auto
   devices: 1
   num_nodes: 1
-  max_epochs: 3
+  precision: int8
+  logger: null
+  max_epochs: 1
   min_epochs: null
   max_steps: -1
   min_steps: null
   max_time: null
   limit_train_batches: null
-  limit_val_batches: null
+  limit_val_batches: 0
   limit_test_batches: null
   limit_predict_batches: null
   overfit_batches: 0.0
@@ -85,8 +93,4 @@ trainer:
   detect_anomaly: false
   sync_batchnorm: false
   reload_dataloaders_every_n_epochs: 0
-  accelerator: auto
-  strategy: auto
-  precision: auto
-  logger: null
   logger_options: null

@@ -1,5 +1,5 @@
 seed: 1
-init: runs/first
+init: runs/s2e2
 patience: null
 checkpoint_minutes: null
 explainer: null
@@ -12,9 +12,9 @@ model:
     hidden_dropout_prob: 0.0
   lr: 5.0e-05
   pretrained_lr: 3.0e-05
-  lora_lr: 0.0003
+  lora_lr: 0.0005
   weight_decay: 0.01
-  warmup: 0.08
+  warmup: 0.04
   schedule: linear
   fusion: maf
   fusion_options: null
@@ -43,36 +43,43 @@ model:
   max_tokens: 128
   context_turns: 1
   class_weights: false
-  probe: 0
+  probe: 1200
+  probe_penalty: 0.1
+  speakers: false
   dropout: 0.0
 data:
-  batch_size: 16
-  eval_batch_size: 32
+  root:
+    data/sarcasm/pairs: 1.0
+    data/sarcasm/found: 0.5
+    data/sarcasm/cleared: 0.1
+    data/sarcasm/isarcasm: 0.25
+    data/sarcasm/rephrased: 0.15
+    data/sarcasm/reddit: 0.18
+    data/sarcasm/sarc: 0.15
+    data/sarcasm/rephrasings: 0.12
+    data/sarcasm/passages: 0.35
+    data/sarcasm/csc: 0.6
+    data/sarcasm/multipico: 0.4
+    data/sarcasm/written: 0.12
+    data/sarcasm/sign: 0.05
+    data/sarcasm/everyday: 1.0
+  batch_size: 32
+  eval_batch_size: 16
   num_workers: 0
   val_share: 0.1
   columns: null
   skip_invalid: false
   allow_missing_pictures: false
-  batch_tokens: null
-  encoding: null
-  root:
-    data/sarcasm-en/isarcasm: 1.0
-    data/sarcasm-en/rephrased: 0.5
-    data/sarcasm-en/reddit: 0.75
-    data/sarcasm-en/twitter: 0.5
-    data/sarcasm-en/csc: 1.0
-    data/sarcasm-en/multipico: 1.0
-    data/sarcasm-en/forums: 0.5
-    data/sarcasm-en/mmsd2: 0.5
-    data/sarcasm-en/flute: 0.5
-    data/sarcasm-en/sign: 0.5
-    data/sarcasm-en/mustard: 0.5
-    data/sarcasm-en/written: 0.35
-    data/sarcasm-en/tweeteval: 1.0
   features: null
+  batch_tokens: 1600
+  encoding: null
 trainer:
+  accelerator: auto
+  strategy: auto
   devices: 1
   num_nodes: 1
+  precision: int8
+  logger: null
   max_epochs: 2
   min_epochs: null
   max_steps: -1
@@ -96,8 +103,4 @@ trainer:
   detect_anomaly: false
   sync_batchnorm: false
   reload_dataloaders_every_n_epochs: 0
-  accelerator: auto
-  strategy: auto
-  precision: int8
-  logger: null
   logger_options: null

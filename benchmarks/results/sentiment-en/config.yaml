@@ -1,0 +1,101 @@
+seed: 2
+init: runs/joint2
+patience: null
+checkpoint_minutes: null
+explainer: null
+model:
+  pretrained: true
+  freeze_text: 0.25
+  lora_rank: 8
+  architecture:
+    attention_probs_dropout_prob: 0.0
+    hidden_dropout_prob: 0.0
+  lr: 0.0006
+  pretrained_lr: 3.0e-05
+  lora_lr: 0.0004
+  weight_decay: 0.01
+  warmup: 0.04
+  schedule: linear
+  fusion: maf
+  fusion_options: null
+  fusion_layer: -2
+  modalities: []
+  require: []
+  features:
+    synthesiser: espeak-ng
+    voice: null
+    descriptor: mfcc
+    audio_extractor: egemaps
+    audio_fps: 10.0
+    max_audio_frames: 600
+    video_encoder: resnet18.a1_in1k
+    video_pretrained: true
+    video_size: 224
+    video_fps: 1.5
+    max_video_frames: 96
+  modality_width: 128
+  modality_layers: 1
+  modality_dropout: 0.1
+  text_encoder: FacebookAI/roberta-base
+  task: joint
+  classes: null
+  explanations: optional
+  max_tokens: 160
+  context_turns: 1
+  class_weights: false
+  probe: 1200
+  probe_penalty: 0.1
+  speakers: false
+  dropout: 0.0
+data:
+  root:
+    data/affect/goemotions: 0.1
+    data/affect/meld: 1.0
+    data/affect/jokes: 0.04
+    data/affect/tweets: 0.25
+    data/affect/everyday: 0.05
+    data/affect/pairs: 0.04
+    data/affect/real-explained: 0.06
+    data/affect/pairs-explained: 0.06
+    data/affect/reviews: 0.2
+  batch_size: 32
+  eval_batch_size: 32
+  num_workers: 0
+  val_share: 0.1
+  columns: null
+  skip_invalid: false
+  allow_missing_pictures: false
+  features: null
+  batch_tokens: null
+  encoding: null
+trainer:
+  accelerator: auto
+  strategy: auto
+  devices: 1
+  num_nodes: 1
+  precision: int8
+  logger: null
+  max_epochs: 1
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: null
+  limit_val_batches: 0
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: null
+  accumulate_grad_batches: 1
+  gradient_clip_val: 1.0
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  detect_anomaly: false
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  logger_options: null
