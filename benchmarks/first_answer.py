@@ -16,7 +16,7 @@ import time
 from statistics import median
 from typing import NamedTuple
 
-TEXT = r"Mia: I fixed the tap.\nJo: Great, a free pool."
+TEXT = r"Mia: The plumber has cancelled again.\nJo: Great, I love this plumber. So reliable."
 
 
 class Cost(NamedTuple):

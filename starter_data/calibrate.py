@@ -84,6 +84,8 @@ def choose_box_threshold(data: Path, name: str) -> None:
     finder.english_only, finder.min_score = False, 0.0
     scores, hits = np.array(sorted(_scored_boxes(posts, finder.predict(posts)), reverse=True)).T
     precisions = hits.cumsum() / np.arange(1, len(hits) + 1)
+    if precisions.max() < LEAST_BOX_PRECISION:
+        sys.exit(f"At no threshold are {LEAST_BOX_PRECISION:.0%} of the boxes right, so {name} is left as it is.")
     last = np.flatnonzero(precisions >= LEAST_BOX_PRECISION).max()
     print(f"threshold {scores[last]:.4f}: {last + 1} boxes shown, {precisions[last]:.0%} of them right")
     manifest, weights = pack.read(starters.FOLDER / name)

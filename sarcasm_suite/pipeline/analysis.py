@@ -44,7 +44,7 @@ def analyse(
     """Label sarcasm, sentiment, emotion and humour and, where there is sarcasm, explain it and find its target.
 
     Example:
-        >>> ss.analyse("Mia: I fixed the tap.\\nJo: Great, a free pool.")[0].explanation
+        >>> ss.analyse("Oh good. Rain again.")[0].explanation
         >>> ss.analyse(frame, columns={"text": "review"}).to_dataframe()
 
     Starters stay loaded from one call to the next.

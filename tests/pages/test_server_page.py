@@ -33,7 +33,7 @@ def test_the_first_screen_has_examples_and_the_api_its_reference(browser, monkey
         page.on("request", lambda request: requested.append(request.url))
         page.goto(address)
         page.click("text=A chat")
-        expect(page.locator("#answer .said")).to_have_text("Jo Great, a free pool.")
+        expect(page.locator("#answer .said")).to_have_text("Jo Great, I love this plumber. So reliable.")
         page.click("#example-table")
         expect(page.locator("#reading")).to_contain_text("60 posts from the column 'review'")
         assert_usable(page)

@@ -10,9 +10,11 @@ pytestmark = pytest.mark.real
 
 
 def test_the_readme_s_first_example_gets_every_answer():
-    (result,) = ss.analyse("Mia: I fixed the tap.\nJo: Great, a free pool.", explain="all", device="cpu")
+    text = "Mia: The plumber has cancelled again.\nJo: Great, I love this plumber. So reliable."
+    (result,) = ss.analyse(text, device="cpu")
     assert result.models["explanations"] == "explain-large" and result.explanation.startswith("Jo ")
-    assert set(result.labels) == {"sarcasm", "humour", "emotion", "sentiment"} and result.targets is not None
+    assert set(result.labels) == {"sarcasm", "humour", "emotion", "sentiment"} and "plumber" in result.targets[0].text
+    assert result.sarcastic and result.labels["sentiment"] == "negative"
 
 
 def test_the_small_explainer_opens_on_its_base():
