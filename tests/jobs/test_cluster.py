@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -158,7 +159,9 @@ def test_a_local_cluster_is_private_and_quiet_and_ends_at_ctrl_c(cli, judge, cha
     words = ["explain-and-classify", chats, "--classifier", judge, *llm.flags, "--out", "out.jsonl"]
     llm.limit = 66  # by when a worker has finished a batch of 32
     command = [*helpers.COMMAND, *map(str, words), "--devices", "2"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as job:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # tests in a shell's background ignore it
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True, "preexec_fn": heed_ctrl_c}
+    with subprocess.Popen(command, **options) as job:
         try:
             assert llm.is_holding.wait(180)
             family = [psutil.Process(job.pid), *psutil.Process(job.pid).children(recursive=True)]
