@@ -32,8 +32,11 @@ def flag_precision(name: str) -> FlagPrecision | None:
     """Return the first row of a starter's scores whose score is ``Precision``, or None if there is no such row."""
     if name not in STARTERS.values() or not (FOLDER / name / CARD).is_file():
         return None
-    rows = (row for row in read_card(name)["scores"] if row["score"].startswith("Precision"))
-    return next((FlagPrecision(float(row["ours"]) / 100, row["test set"]) for row in rows), None)
+    for row in read_card(name)["scores"]:
+        if row["score"].startswith("Precision"):
+            test_set = re.sub(r" \(`[\w-]+`\)", "", row["test set"])  # without the name that its metrics are under
+            return FlagPrecision(float(row["ours"]) / 100, test_set)
+    return None
 
 
 def read_card(name: str) -> dict[str, Any]:

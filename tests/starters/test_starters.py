@@ -29,6 +29,10 @@ def test_models_lists_them_with_the_scores_that_were_measured(cli):
     assert all(name in cli("models").out for name in NAMES)
 
 
+def test_a_report_names_the_test_set_of_the_flags_precision_in_plain_words():
+    assert starters.flag_precision("sarcasm-en").precision_on == "iSarcasmEval, 1,400 tweets"
+
+
 def test_offline_the_error_says_what_to_fetch(cli):
     told = cli("explain-and-classify", "--text", "hi", "--small", status=2).err
     assert "The first use downloads 1.9 GB: FacebookAI/roberta-large (1.4 GB)" in told
