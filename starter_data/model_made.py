@@ -63,12 +63,31 @@ def pairs() -> list[ss.Dialogue]:
     return records
 
 
+def contrasts(path: Path) -> list[ss.Dialogue]:
+    """A file of contrasts/ or multilingual/. The texts of a group share a context or a wording."""
+    return [
+        ss.Dialogue(
+            nameless(filter(None, [row["context"], row["text"]])),
+            id=f"{path.stem}-{number}",
+            group=f"{path.stem}-{row['group']}",
+            split="train",
+            labels={"sarcasm": int(row["sarcasm"])},
+        )
+        for number, row in enumerate(rows(path, "\t"), 1)
+    ]
+
+
 def named_pair(record: ss.Dialogue, rng: random.Random) -> ss.Dialogue:
     """A record of ``pairs`` with names, roles or neither, as users' records have."""
     if len(record.turns) == 1:
         return renamed(record, rng, nameless=0.85)
     is_support = record.id.startswith("support") and rng.random() < 0.4
     return renamed(record, rng, nameless=0.35, roles=rng.choice(SERVICE_ROLES) if is_support else ())
+
+
+def ratings(pool: str) -> dict[str, int]:
+    """How sarcastic each text of a pool seems, from 0 to 9, by the text's row. The model saw no author's label."""
+    return {row["id"].split("-")[0]: int(row["rating"]) for row in rows(FOLDER / "rated" / f"{pool}.tsv", "\t")}
 
 
 def labelled(data: Path) -> list[ss.Dialogue]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from affect_sets import affect_sets
 from explanation_sets import explanation_sets
+from multilingual_sets import multilingual_sets
 from sarcasm_sets import sarcasm_sets
 from sets import without_leaks
 from target_sets import target_sets
@@ -17,7 +18,13 @@ from target_sets import target_sets
 import sarcasm_suite as ss
 from sarcasm_suite.data.splits import by_split
 
-MAKERS = {"sarcasm": sarcasm_sets, "affect": affect_sets, "explanations": explanation_sets, "targets": target_sets}
+MAKERS = {
+    "sarcasm": sarcasm_sets,
+    "multilingual": multilingual_sets,
+    "affect": affect_sets,
+    "explanations": explanation_sets,
+    "targets": target_sets,
+}
 TEST_SAMPLES = {"tweeteval-sentiment": 4000}  # of a large test split
 
 

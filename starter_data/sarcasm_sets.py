@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pools
-from model_made import labelled, named_pair, pairs, written
+from model_made import FOLDER, contrasts, labelled, named_pair, pairs, ratings, written
 from sets import Sets, changed, last, nameless, novelty, training, with_val
 from variation import renamed, sentence, untokenised, with_context, without_giveaways
 
@@ -18,10 +18,12 @@ _POOLS_WITHOUT_LABELS = ("amazon", "complaints", "goemotions")
 _PASSAGE_WORDS = 70
 _REVIEWS_OF_A_CLASS = {"val": 40, "test": 60}
 _PLANTED_PAIRS = 30
+_DOUBTFUL_RATING = 4  # which goes with either label
 
 
 def sarcasm_sets(data: Path, rng: random.Random) -> Sets:
     sets = _public_sets(data, rng) | _everyday_sets(data, rng)
+    sets |= _agreed_sets(sets | {"twitter": _replies_on_twitter(data, rng)}) | _contrast_sets(rng)
     return {name: [_with_sarcasm_alone(each) for each in records] for name, records in sets.items()}
 
 
@@ -90,6 +92,38 @@ def _everyday_sets(data: Path, rng: random.Random) -> Sets:
         "reviews": _long_reviews(data, rng),
         "planted": _planted(data, rng),
     }
+
+
+def _contrast_sets(rng: random.Random) -> Sets:
+    return {
+        f"contrasts-{path.stem}": [renamed(each, rng, 0.5 if len(each.turns) > 1 else 0.9) for each in contrasts(path)]
+        for path in sorted((FOLDER / "contrasts").glob("*.tsv"))
+    }
+
+
+def _replies_on_twitter(data: Path, rng: random.Random) -> list[ss.Dialogue]:
+    threads = training(each for each in ss.read(data / "figlang") if each.extra["source"] == "twitter")
+    return [with_context(_retyped(each, untokenised), rng, [1, 1], most_words=35) for each in threads]
+
+
+def _agreed_sets(sets: Sets) -> Sets:
+    """The training records whose author's label a model's rating doesn't contradict.
+
+    Authors mark much sarcasm that their words don't show, and leave much unmarked. Such records teach only noise.
+    """
+
+    def is_agreed(record: ss.Dialogue, rating: int | None) -> bool:
+        if rating is None:
+            return False
+        return rating >= _DOUBTFUL_RATING if record.labels["sarcasm"] else rating <= _DOUBTFUL_RATING
+
+    agreed = {}
+    for name in ("isarcasm", "reddit", "sarc", "twitter"):
+        rated = ratings(name)
+        agreed[f"agreed-{name}"] = [
+            each for each in training(sets[name]) if is_agreed(each, rated.get(each.id.rpartition("-")[2]))
+        ]
+    return agreed
 
 
 def _has_no_label_by_people(record: ss.Dialogue) -> bool:

@@ -69,4 +69,4 @@ def without_giveaways(text: str) -> str:
 
 def text_key(text: str) -> str:
     """The same for one tweet in each of the ways that the sets spell it."""
-    return re.sub(r"<\w+>|@\w+|emoji_\d+|https?:\S+|[^a-z]", "", without_giveaways(text).lower())
+    return re.sub(r"<\w+>|@\w+|emoji_\d+|https?:\S+|[\W\d_]", "", without_giveaways(text).lower())
