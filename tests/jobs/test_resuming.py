@@ -80,10 +80,11 @@ def test_a_job_shows_how_far_its_explanations_are(cli, judge, trained, monkeypat
         "--explain",
         "all",
     ]
-    told = cli(*words, "--out", "out.jsonl").err
-    assert [line for line in told.splitlines() if "Explaining" in line] == [
-        f"Explaining: {n} of 80" for n in (32, 64, 80)
-    ]
+    for output in (["--out", "out.jsonl"], []):
+        told = cli(*words, *output).err
+        assert [line for line in told.splitlines() if "Explaining" in line] == [
+            f"Explaining: {n} of 80" for n in (32, 64, 80)
+        ]
 
 
 def test_a_killed_job_carries_on_and_no_second_one_can_take_its_output(cli, judge, chats, llm):

@@ -1,4 +1,4 @@
-"""From a plan to something that answers: the model itself, or a job around it."""
+"""From a plan to a job that answers by it."""
 
 import gc
 from collections.abc import Iterator
@@ -26,8 +26,10 @@ def start_job(plan: Plan, workers: Workers | None = None, kept: KeptAnswers | No
     Raises:
         SarcasmError: A model can't be loaded, or the cluster can't be used.
     """
-    if workers is None and kept is None:
-        yield plan.open()
+    least_batch = max(plan.loading.get("batch_size") or 1, (plan.loading.get("llm") or {}).get("concurrency", 1))
+    if workers is None and kept is None:  # a job all the same, since that shows the progress of explaining
+        model = plan.open()
+        yield Job(Outline.of(model), ThisProcess(model), None, "", least_batch)
         return
     sent = plan.for_workers() if workers else plan
     if workers and workers.scheduler:  # the device and the memory are the workers'
@@ -36,7 +38,6 @@ def start_job(plan: Plan, workers: Workers | None = None, kept: KeptAnswers | No
         model = plan.open(copies=workers.devices if workers else 1)
     outline, setup = Outline.of(model), plan.setup(model)
     identity = plan.identity(setup)
-    least_batch = max(plan.loading.get("batch_size") or 1, (plan.loading.get("llm") or {}).get("concurrency", 1))
     if workers is None:
         yield Job(outline, ThisProcess(model), kept, identity, least_batch)
         return
