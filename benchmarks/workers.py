@@ -8,6 +8,7 @@ take turns at the same rows. The time covers reading, sending, answering and joi
 
 import argparse
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -63,6 +64,7 @@ def main() -> None:
     if len(cores) < 2 or len(texts) < args.rows:
         raise SystemExit(f"This needs two cores and {args.rows:,} texts.")
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a `kill` stops the clusters too
     plan = PredictorPlan(source=args.model, loading={"device": "cpu"})
     with ExitStack() as stack:
         one, two = (
