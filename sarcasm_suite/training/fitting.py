@@ -142,8 +142,9 @@ def _prepare(
         model.prepare(data)
     else:
         warm_start(model, source, data)
-        running = PredictorOptions(device=device, precision=precision)
-        findings["start"] = starting_point(model, source, data, config["init"], running)
+        if trainer.limit_val_batches:  # or there will be no score to compare it with
+            running = PredictorOptions(device=device, precision=precision)
+            findings["start"] = starting_point(model, source, data, config["init"], running)
     if source is None and resumed and "start" in resumed.record():
         findings["start"] = resumed.record()["start"]
     if explainer:

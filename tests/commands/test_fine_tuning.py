@@ -45,6 +45,14 @@ def test_a_cell_too_long_for_xlsx_is_refused_before_any_prediction(cli, judge, m
     assert "Record 1 has more text in 'text'" in cli(*command, status=2).err
 
 
+def test_with_validation_switched_off_the_start_isn_t_scored(cli, judge, monkeypatch):
+    guessed(cli, judge).assign(reviewed="yes").to_csv("results.csv", index=False)
+    monkeypatch.setattr("sarcasm_suite.core.Predictor.predict_window", lambda *_: pytest.fail("a model predicted"))
+    one_step = ["--trainer.max_steps", "1", "--trainer.limit_val_batches", "0"]
+    cli("fit", "affect", "--init", judge, "--data.root", "results.csv", *one_step, "--out", "new")
+    assert Run(Path("new")).finished() and "start" not in Run(Path("new")).record()
+
+
 def test_a_run_that_is_worse_than_its_start_isn_t_the_default(cli, judge, as_starters):
     shutil.copytree(judge, "runs/old")
     rows = [{"text": f"{['green', 'red'][n % 2]} {n}", "sarcasm": int(n % 3 == 0)} for n in range(60)]
