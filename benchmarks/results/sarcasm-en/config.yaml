@@ -1,5 +1,5 @@
-seed: 1
-init: runs/s2e2
+seed: 2
+init: runs/mean/model
 patience: null
 checkpoint_minutes: null
 explainer: null
@@ -12,7 +12,7 @@ model:
     hidden_dropout_prob: 0.0
   lr: 5.0e-05
   pretrained_lr: 3.0e-05
-  lora_lr: 0.0005
+  lora_lr: 0.0004
   weight_decay: 0.01
   warmup: 0.04
   schedule: linear
@@ -49,22 +49,28 @@ model:
   dropout: 0.0
 data:
   root:
-    data/sarcasm/pairs: 1.0
-    data/sarcasm/found: 0.5
-    data/sarcasm/cleared: 0.1
-    data/sarcasm/isarcasm: 0.25
-    data/sarcasm/rephrased: 0.15
-    data/sarcasm/reddit: 0.18
-    data/sarcasm/sarc: 0.15
-    data/sarcasm/rephrasings: 0.12
-    data/sarcasm/passages: 0.35
-    data/sarcasm/csc: 0.6
-    data/sarcasm/multipico: 0.4
-    data/sarcasm/written: 0.12
-    data/sarcasm/sign: 0.05
-    data/sarcasm/everyday: 1.0
+    data/sarcasm/contrasts-customers: 0.55
+    data/sarcasm/contrasts-forums: 0.55
+    data/sarcasm/contrasts-home: 0.55
+    data/sarcasm/contrasts-passages: 0.55
+    data/sarcasm/contrasts-situations: 0.55
+    data/sarcasm/contrasts-tweets: 0.55
+    data/sarcasm/contrasts-work: 0.55
+    data/sarcasm/agreed-isarcasm: 0.7
+    data/sarcasm/agreed-reddit: 0.6
+    data/sarcasm/agreed-sarc: 0.4
+    data/sarcasm/agreed-twitter: 0.3
+    data/sarcasm/pairs: 0.2
+    data/sarcasm/found: 0.7
+    data/sarcasm/cleared: 0.12
+    data/sarcasm/rephrased: 0.4
+    data/sarcasm/rephrasings: 0.15
+    data/sarcasm/passages: 0.6
+    data/sarcasm/csc: 1.0
+    data/sarcasm/multipico: 1.0
+    data/sarcasm/written: 0.04
   batch_size: 32
-  eval_batch_size: 16
+  eval_batch_size: 32
   num_workers: 0
   val_share: 0.1
   columns: null
@@ -80,13 +86,13 @@ trainer:
   num_nodes: 1
   precision: int8
   logger: null
-  max_epochs: 2
+  max_epochs: 1
   min_epochs: null
   max_steps: -1
   min_steps: null
   max_time: null
   limit_train_batches: null
-  limit_val_batches: null
+  limit_val_batches: 0
   limit_test_batches: null
   limit_predict_batches: null
   overfit_batches: 0.0
