@@ -1,4 +1,4 @@
-"""How many texts the starters take for another language than English. It runs no network.
+"""How many texts the starters take for another language than English, or for one that none of them reads.
 
 python benchmarks/language.py data
 """
@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 import sarcasm_suite as ss
-from sarcasm_suite.core.language import is_clearly_not_english
+from sarcasm_suite.core.language import may_be_in
+from sarcasm_suite.starters import MULTILINGUAL, languages_of
 
 
 def main(data: Path) -> None:
@@ -21,13 +22,14 @@ def main(data: Path) -> None:
         "English: GoEmotions' test comments": [line.split("\t")[0] for line in comments],
         "English: iSarcasmEval's test tweets": [each.text for each in ss.read(data / "isarcasm", "test")],
         "English: MELD's test turns": spoken,
-        "Eight other languages: MultiPICo's replies": [
-            each["text"]["reply"] for each in replies if each["lang"] != "en"
-        ],
     }
+    for reply in (each for each in replies if each["lang"] != "en"):
+        for name in (reply["lang"], "all eight"):
+            sets.setdefault(f"MultiPICo's replies: {name}", []).append(reply["text"]["reply"])
     for name, texts in sets.items():
-        foreign = sum(is_clearly_not_english([ss.Turn("", text)]) for text in texts)
-        print(f"{name}: {foreign:,} of {len(texts):,} ({100 * foreign / len(texts):.2f} %)")
+        foreign = [turns for turns in ([ss.Turn("", text)] for text in texts) if not may_be_in(["en"], turns)]
+        unjudged = sum(not may_be_in(languages_of(MULTILINGUAL), turns) for turns in foreign)
+        print(f"{name}: {len(foreign) / len(texts):.2%} not English, {unjudged / len(texts):.2%} left unjudged")
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def to_judge(data: Path, name: str) -> list[ss.Dialogue]:
 
 def explained(explainer: str, records: list[ss.Dialogue]) -> list[ss.Dialogue]:
     model = ss.load(explainer)
-    model.english_only = False
+    model.languages = None
     return with_hints(model, records)
 
 
@@ -101,7 +101,7 @@ def feelings(data: Path) -> None:
     print(f"Complaints judged sarcastic: {sum(map(bool, is_flagged))} of {len(complaints)}")
     for task, label in (("sentiment", "negative"), ("emotion", "joy")):
         classifier = ss.load(f"{task}-en")
-        classifier.english_only = False
+        classifier.languages = None
         as_meant = [each.labels[task] for each in classifier.predict(hinted)]
         as_worded = [each.labels[task] for each in classifier.predict([replace(each, hint=None) for each in hinted])]
         given = [as_meant[row] if flagged else as_worded[row] for row, flagged in enumerate(is_flagged)]

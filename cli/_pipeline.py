@@ -22,7 +22,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--classifier", action="append", default=[], metavar="RUN", help="an affect run; repeat for more"
     )
-    parser.add_argument("--targets", metavar="RUN", help="an MSTI run, or none")
+    parser.add_argument("--targets", metavar="RUN", help="an MSTI run, targets-en for boxes too, or none")
     parser.add_argument("--threshold", type=float, metavar="P", help="the probability from which a turn is sarcastic")
     parser.add_argument("--explain", choices=["sarcastic", "all"], help="which turns (default: sarcastic)")
     parser.add_argument("--themes", action="store_true", help="group a table's sarcastic rows by what they mock")

@@ -1,5 +1,4 @@
-"""Set what a packed starter takes from validation records: its calibration, its rule for long texts, or its boxes'
-threshold.
+"""Set what a packed starter takes from validation records: its calibration, and its rule for long texts.
 
 python starter_data/calibrate.py data sarcasm-en
 """
@@ -17,21 +16,26 @@ from sklearn.linear_model import LogisticRegression
 import sarcasm_suite as ss
 from sarcasm_suite import starters
 from sarcasm_suite.affect import calibration, long_texts
-from sarcasm_suite.metrics.boxes import match
+
+_LANGUAGES = ("ar", "de", "es", "fr", "hi", "it", "nl", "pt")
 
 # The sets whose validation records are read, and the most that are taken of each. The everyday texts were chosen for
 # looking sarcastic, so each stands for several plainly sincere ones.
 VALIDATION = {
-    "sarcasm": (
+    "sarcasm-en": (
         "sarcasm",
         {"isarcasm": 520, "everyday": 250, "pairs": 326, "reddit": 250, "csc": 100, "multipico": 90},
     ),
-    "emotion": ("affect", {"goemotions": 700, "meld": 1100}),
-    "sentiment": ("affect", {"tweets": 150, "everyday": 400, "pairs": 100}),
-    "humour": ("affect", {"jokes": 200, "tweets": 150, "everyday": 400}),
+    "sarcasm-multi": (
+        "multilingual",
+        {"irosva-es": 300, "arsarcasm-ar": 200}
+        | {f"{source}-{language}": 100 for source in ("multipico", "written") for language in _LANGUAGES},
+    ),
+    "emotion-en": ("affect", {"goemotions": 700, "meld": 1100}),
+    "sentiment-en": ("affect", {"tweets": 150, "everyday": 400, "pairs": 100}),
+    "humour-en": ("affect", {"jokes": 200, "tweets": 150, "everyday": 400}),
 }
 MOST_FALSE_ALARMS = 0.07  # among long, sincere reviews
-LEAST_BOX_PRECISION = 0.55  # above one half, since the estimate rests on a few dozen boxes
 
 
 def validation(data: Path, job: str, name: str) -> ss.Records:
@@ -44,10 +48,10 @@ def _sample(records: Sequence[ss.Dialogue], most: int) -> list[ss.Dialogue]:
 
 def calibrate(data: Path, name: str, task: str) -> None:
     """Fit the temperature and each class's bias. The probabilities then assume these records' shares of the classes."""
-    job, sets = VALIDATION[task]
+    job, sets = VALIDATION[name]
     records = [record for own, most in sets.items() for record in _sample(validation(data, job, own), most)]
     classifier = ss.load(name)
-    classifier.english_only = classifier.spec.in_parts = False
+    classifier.languages, classifier.spec.in_parts = None, False
     classes, network = classifier.spec.classes, classifier.running.network
     network.temperature.fill_(2.0)  # so that no probability is rounded to 0
     network.class_bias.zero_()
@@ -78,34 +82,8 @@ def fit_sentence_rule(data: Path, name: str) -> None:
     pack.write(name, manifest, weights)
 
 
-def choose_box_threshold(data: Path, name: str) -> None:
-    """Take the lowest threshold at which most of the boxes that are shown match a gold box."""
-    finder, posts = ss.load(name), ss.read(data / "msti-pictures", "val")
-    finder.english_only, finder.min_score = False, 0.0
-    scores, hits = np.array(sorted(_scored_boxes(posts, finder.predict(posts)), reverse=True)).T
-    precisions = hits.cumsum() / np.arange(1, len(hits) + 1)
-    if precisions.max() < LEAST_BOX_PRECISION:
-        sys.exit(f"At no threshold are {LEAST_BOX_PRECISION:.0%} of the boxes right, so {name} is left as it is.")
-    last = np.flatnonzero(precisions >= LEAST_BOX_PRECISION).max()
-    print(f"threshold {scores[last]:.4f}: {last + 1} boxes shown, {precisions[last]:.0%} of them right")
-    manifest, weights = pack.read(starters.FOLDER / name)
-    manifest["options"]["box_threshold"] = float(scores[last])
-    pack.write(name, manifest, weights)
-
-
-def _scored_boxes(gold: Sequence[ss.Post], predictions: Sequence[ss.Post]) -> list[tuple[float, bool]]:
-    return [
-        (box.score, hit)
-        for post, prediction in zip(gold, predictions, strict=True)
-        for box, hit in zip(prediction.boxes or [], match(prediction.boxes or [], post.boxes or []), strict=True)
-    ]
-
-
 def main(data: Path, name: str) -> None:
-    task = name.removesuffix("-en")
-    if task == "targets":
-        choose_box_threshold(data, name)
-        return
+    task = name.partition("-")[0]
     calibrate(data, name, task)
     if task == "sarcasm":
         fit_sentence_rule(data, name)

@@ -41,12 +41,12 @@ def _irosva(folder: Path) -> list[ss.Dialogue]:
     records = []
     for variety in _VARIETIES_OF_SPANISH:
         name = f"irosva.{variety}"
-        for row in rows(folder / f"{name}.training.csv"):
+        for number, row in enumerate(rows(folder / f"{name}.training.csv"), 1):  # some of their ids stand twice
             split = split_of(row["ID"], val=0.08, test=0)
-            records.append(_post(f"{variety}-{row['ID']}", row["MESSAGE"], row["IS_IRONIC"] == "1", split))
+            records.append(_post(f"{variety}-train-{number}", row["MESSAGE"], row["IS_IRONIC"] == "1", split))
         truth = {row["ID"]: row["IS_IRONIC"] for row in rows(folder / f"{name}.test.truth.csv")}
-        for row in rows(folder / f"{name} - {name}.test.csv"):
-            records.append(_post(f"{variety}-{row['ID']}", row["MESSAGE"], truth[row["ID"]] == "1", "test"))
+        for number, row in enumerate(rows(folder / f"{name} - {name}.test.csv"), 1):
+            records.append(_post(f"{variety}-test-{number}", row["MESSAGE"], truth[row["ID"]] == "1", "test"))
     return records
 
 

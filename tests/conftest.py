@@ -84,7 +84,7 @@ def trained(tiny, tmp_path_factory):
 @pytest.fixture
 def as_starters(trained, monkeypatch, tmp_path):
     """Tiny models in the place of the package's own."""
-    for task, name in [*STARTERS.items(), ("moses", starters.SMALL_EXPLAINER)]:
+    for task, name in [*STARTERS.items(), ("moses", starters.SMALL_EXPLAINER), ("sarcasm", starters.MULTILINGUAL)]:
         shutil.copytree(trained(task) / "model", tmp_path / "starters" / name)
     monkeypatch.setattr(starters, "FOLDER", tmp_path / "starters")
     yield tmp_path / "starters"

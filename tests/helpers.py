@@ -32,6 +32,7 @@ HUB_MODELS = {
     "HuggingFaceTB/SmolLM3-3B": "smollm3",
     "FacebookAI/roberta-base": "roberta",
     "FacebookAI/roberta-large": "roberta",
+    "FacebookAI/xlm-roberta-base": "xlm-roberta",
     "distilbert/distilroberta-base": "roberta",
     "google-bert/bert-base-uncased": "bert",
     "google-bert/bert-large-uncased": "bert",

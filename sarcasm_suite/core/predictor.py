@@ -7,12 +7,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, Self, SupportsIndex, TypeAlias, TypedDict, TypeVar, cast, get_args
 
 import torch
 
-from sarcasm_suite.core.language import NOT_ENGLISH, is_clearly_not_english
 from sarcasm_suite.core.storing import is_own_class
 from sarcasm_suite.core.streaming import Streaming
 from sarcasm_suite.data.batching import length_batches
@@ -27,7 +27,7 @@ T = TypeVar("T")
 Precision: TypeAlias = Literal["32", "bf16", "int8"]
 EngineName: TypeAlias = Literal["torch", "onnx", "ctranslate2"]
 
-_SETTINGS = ("name", "batch_size", "_decoding", "details", "_min_score", "english_only")
+_SETTINGS = ("name", "batch_size", "_decoding", "details", "_min_score", "languages")
 _lock, _borrowers = threading.Lock(), Counter[int]()  # by the id of a network that is in training
 
 
@@ -59,7 +59,6 @@ class Predictor(Streaming, Generic[M]):
     """
 
     BATCH_SIZE = 32
-    english_only = False  # whether a record that is clearly in another language is left without an answer
 
     def __init__(
         self, module: M, device: str | None = None, precision: Precision = "32", batch_size: int | None = None
@@ -130,17 +129,11 @@ class Predictor(Streaming, Generic[M]):
         return self._stand_in.open_whole() if self._stand_in else self.running
 
     def predict_window(self, window: Sequence[Record], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
-        is_foreign = [self.english_only and is_clearly_not_english(record.spoken()) for record in window]
-        english = [record for record, foreign in zip(window, is_foreign, strict=True) if not foreign]
-        predictions = iter(self._predict(english, skip_invalid, remarks))
+        is_read = list(map(self.reads_language_of, window))
+        predictions = iter(self._predict(list(compress(window, is_read)), skip_invalid, remarks))
         return [
-            self._unanswered(record) if foreign else next(predictions)
-            for record, foreign in zip(window, is_foreign, strict=True)
+            next(predictions) if read else self.left_alone(record) for record, read in zip(window, is_read, strict=True)
         ]
-
-    def _unanswered(self, record: Record) -> Record:
-        own = as_dialogue(record) if self.kind == "dialogues" else record
-        return replace(own.unannotated(), analysis_note=NOT_ENGLISH)
 
     def _predict(self, window: Sequence[Record], skip_invalid: bool, remarks: Counter[str]) -> list[Any]:
         """Run the network on each distinct record, in batches by length."""

@@ -8,9 +8,10 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from sarcasm_suite._utils.notices import log_counts
-from sarcasm_suite.core.language import NOT_ENGLISH
+from sarcasm_suite.core.language import may_be_in
 from sarcasm_suite.io import Reader, records_from
-from sarcasm_suite.records import Broken, Kind, Record, Records, entities
+from sarcasm_suite.records import Broken, Kind, Record, Records, as_dialogue, entities
+from sarcasm_suite.records.language_notes import is_language_note, language_note
 
 T = TypeVar("T")
 
@@ -28,6 +29,7 @@ class Streaming(ABC):
 
     details = False  # whether predictions carry gates or attention maps
     name = ""  # what it was loaded from, as the user named it
+    languages: tuple[str, ...] | None = None  # a record that is clearly in another gets no answer. None reads any
 
     @property
     @abstractmethod
@@ -41,9 +43,18 @@ class Streaming(ABC):
 
     @property
     def models(self) -> Mapping[str, str]:
-        """The name of the model that does each job: a label, ``explanations`` or ``targets``."""
+        """The model for each job: a label, ``other_languages``, ``explanations`` or ``targets``."""
         jobs = self.tasks or ("explanations" if self.kind == "dialogues" else "targets",)
         return dict.fromkeys(jobs, self.name or type(self).__name__)
+
+    def reads_language_of(self, record: Record) -> bool:
+        """Tell whether the record may be in one of this model's ``languages``."""
+        return self.languages is None or may_be_in(self.languages, record.spoken())
+
+    def left_alone(self, record: Record) -> Record:
+        """Return the prediction for a record in another language: a note, and no answer."""
+        own = as_dialogue(record) if self.kind == "dialogues" else record
+        return replace(own.unannotated(), analysis_note=language_note(self.name, self.languages or ()))
 
     @abstractmethod
     def predict_window(
@@ -119,9 +130,11 @@ class Streaming(ABC):
             answer = item if isinstance(item, Broken) else next(answers)
             result = answer.as_result(self.kind) if isinstance(answer, Broken) else answer
             results.append(replace(result, row=item.row, models=models))
-        remarks["Texts left unjudged, as they aren't in English"] += sum(
-            NOT_ENGLISH in (result.analysis_note or "") for result in results
-        )
+        for result in (result for result in results if is_language_note(result.analysis_note)):
+            if result.sarcastic is None:
+                remarks["Texts left unjudged for their language"] += 1
+            else:
+                remarks["Texts in other languages than English, which get only some of the answers"] += 1
         return results
 
 

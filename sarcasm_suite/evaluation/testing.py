@@ -66,7 +66,7 @@ def evaluate(
         )
     gold = module.gold(records.splits[split], split)
     predictor.details = details
-    predictor.english_only = False  # every record is scored
+    predictor.languages = None  # every record is scored
     if isinstance(predictor, Identifier):
         predictor.min_score = 0.0  # AP needs every box
     stream = predictor.stream(gold, records.reader.skip_invalid)

@@ -64,7 +64,8 @@ def analyse(
         speech_model: The Whisper that transcribes a video without any.
         explainer: What ``ss.load`` takes or returns, or None for no explanations. By default the starter.
         classifiers: One for each task. By default the starters.
-        targets: An MSTI model, or None for no targets. By default the starter.
+        targets: An MSTI model, or None for no targets. By default the starter, which marks words alone; name it, as
+            ``"targets-en"``, for boxes in pictures too.
         small: Explain with the smaller starter, for little memory or a huge table.
         runs: A folder whose newest runs take the place of the starters.
         explain: ``all`` turns, and not only the ``sarcastic`` ones.

@@ -15,7 +15,7 @@ from sarcasm_suite.pipeline.deferred import Deferred
 from sarcasm_suite.pipeline.explain_and_classify import Explain, ExplainAndClassify, check_choices
 from sarcasm_suite.pipeline.loading import Loading, load
 from sarcasm_suite.pipeline.turns import Turns
-from sarcasm_suite.starters import NAMES, SMALL_EXPLAINER, STARTERS
+from sarcasm_suite.starters import MULTILINGUAL, NAMES, SMALL_EXPLAINER, STARTERS, languages_of
 from sarcasm_suite.storage.roles import TASKS_OF_ROLES, Role
 from sarcasm_suite.storage.runs import Run, newest_runs
 from sarcasm_suite.storage.sources import describe_model, is_llm, is_name, is_starter
@@ -59,7 +59,8 @@ def build_pipeline(
 ) -> ExplainAndClassify:
     """Load the chosen models and join them. The working folder plays no part in the choice.
 
-    The starters that only sarcastic rows need are downloaded and loaded when the first such row comes.
+    The starters that only sarcastic rows need are downloaded and loaded when the first such row comes, and so is the
+    one for other languages.
 
     Args:
         choices: The models, and what they are to look at.
@@ -85,7 +86,9 @@ def build_pipeline(
     can_wait: set[Role] = {"target finder"} if choices.explain == "all" else {"explainer", "target finder"}
     if not classifiers:  # then every row counts as sarcastic
         can_wait.clear()
-    models = _open_models(_Models(classifiers, explainer, finder), loading, keep_loaded, copies, can_wait)
+    is_english_judge = choices.classifiers == DEFAULT and defaults["sarcasm"] == STARTERS["sarcasm"]
+    named = _Models(classifiers, explainer, finder, other_languages=MULTILINGUAL if is_english_judge else None)
+    models = _open_models(named, loading, keep_loaded, copies, can_wait)
     pipeline = ExplainAndClassify(
         classifiers=models.classifiers,
         explainer=models.explainer,
@@ -96,7 +99,11 @@ def build_pipeline(
         threshold=choices.threshold,
         only_sarcastic=choices.only_sarcastic,
     )
-    log.info(f"Using {', '.join(f'{name} for {job}' for job, name in pipeline.models.items())}.")
+    pipeline.other_languages = models.other_languages
+    if choices.targets == DEFAULT and finder == STARTERS["msti"]:
+        pipeline.with_boxes = False  # under half of its boxes are right, at any threshold
+    uses = (f"{name} for {job.replace('_', ' ')}" for job, name in pipeline.models.items())
+    log.info(f"Using {', '.join(uses)}.")
     return pipeline
 
 
@@ -123,6 +130,7 @@ class _Models(NamedTuple):
     classifiers: Sequence[Any]
     explainer: Any
     finder: Any
+    other_languages: Any
 
 
 def _open_models(named: _Models, loading: Loading, keep_loaded: bool, copies: int, can_wait: set[Role]) -> _Models:
@@ -134,10 +142,14 @@ def _open_models(named: _Models, loading: Loading, keep_loaded: bool, copies: in
         for model, role in parts
         if isinstance(model, str) and is_starter(model)
     }
+    other_judge = None
+    if named.other_languages:
+        other_judge = first_use.plan_starter(named.other_languages, "classifier", _options_for("classifier", loading))
     new = [(role, starter) for (_, role), starter in starters.items() if starter.stored.path not in _announced]
     first_use.announce_downloads(
         at_once=[starter for role, starter in new if role not in can_wait],
         for_sarcasm=[starter for role, starter in new if role in can_wait],
+        for_other_languages=[other_judge] if other_judge else [],
     )
     if copies:
         first_use.check_memory(list(starters.values()), copies)
@@ -147,12 +159,9 @@ def _open_models(named: _Models, loading: Loading, keep_loaded: bool, copies: in
             return model
         starter = starters.get((model, role)) if isinstance(model, str) else None
         options = starter.options if starter else _options_for(role, loading)
-        open_it: Callable[[], Any] = partial(load, model, role=role, **options)
-        if keep_loaded and is_name(model):  # a run's files may change, and a starter's can't
-            open_it = partial(_kept, str(model), role, tuple(options.items()))
         if starter and role in can_wait and not is_needed_now:
-            return Deferred(str(model), model_class(starter.stored.name).DATA.KIND, open_it)
-        return open_it()
+            return _deferred(starter, role, keep_loaded)
+        return _opener(model, role, options, keep_loaded)()
 
     classifiers = [opened(classifier, "classifier") for classifier in named.classifiers]
     reads_every_explanation = any(getattr(classifier, "reads_hints", False) for classifier in classifiers)
@@ -160,7 +169,19 @@ def _open_models(named: _Models, loading: Loading, keep_loaded: bool, copies: in
     finder = opened(named.finder, "target finder")
     if keep_loaded:
         _announced.update(starter.stored.path for starter in starters.values())
-    return _Models(classifiers, explainer, finder)
+    return _Models(classifiers, explainer, finder, other_judge and _deferred(other_judge, "classifier", keep_loaded))
+
+
+def _deferred(starter: first_use.Starter, role: Role, keep_loaded: bool) -> Deferred:
+    name, kind = str(starter.stored.source), model_class(starter.stored.name).DATA.KIND
+    return Deferred(name, kind, languages_of(name), _opener(name, role, starter.options, keep_loaded))
+
+
+def _opener(model: AnyPath, role: Role, options: Loading, keep_loaded: bool) -> Callable[[], Any]:
+    """Return the call that loads a model."""
+    if keep_loaded and is_name(model):  # a run's files may change, and a starter's can't
+        return partial(_kept, str(model), role, tuple(options.items()))
+    return partial(load, model, role=role, **options)
 
 
 def _options_for(role: Role, loading: Loading) -> Loading:

@@ -12,12 +12,12 @@ _loading = threading.Lock()  # not one for each model, which couldn't be pickled
 
 
 class Deferred(Streaming):
-    """Stands in a pipeline for the model that ``load`` returns, which reads this ``kind`` of record."""
+    """Stands in a pipeline for the model that ``load`` returns, which reads this ``kind`` in these ``languages``."""
 
     identity = None  # which can't be known without loading it, so its answers aren't cached
 
-    def __init__(self, name: str, kind: Kind, load: Callable[[], Streaming]) -> None:
-        self.name, self._kind, self._load = name, kind, load
+    def __init__(self, name: str, kind: Kind, languages: tuple[str, ...], load: Callable[[], Streaming]) -> None:
+        self.name, self._kind, self.languages, self._load = name, kind, languages, load
         self._model: Streaming | None = None
 
     @property
@@ -34,6 +34,8 @@ class Deferred(Streaming):
     def predict_window(
         self, window: Sequence[Record], skip_invalid: bool, remarks: Counter[str]
     ) -> Sequence[Record | Broken]:
+        if not any(map(self.reads_language_of, window)):
+            return list(map(self.left_alone, window))
         model = self.loaded()
         model.details = self.details
         return model.predict_window(window, skip_invalid, remarks)

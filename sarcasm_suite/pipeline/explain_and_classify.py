@@ -50,6 +50,10 @@ class ExplainAndClassify(Streaming):
         SarcasmError: A model can't do the job that it is given, or an option needs a model that isn't there.
     """
 
+    # ``build_pipeline`` sets these two for the starters.
+    other_languages: Deferred | None = None  # judges the sarcasm of what the classifiers leave alone for its language
+    with_boxes = True  # whether ``targets`` is shown the pictures
+
     def __init__(
         self,
         explainer: Explainer | None = None,
@@ -85,7 +89,8 @@ class ExplainAndClassify(Streaming):
     @property
     def models(self) -> Mapping[str, str]:
         names = {task: name for classifier in self.classifiers for task, name in classifier.models.items()}
-        for job, model in (("explanations", self.explainer), ("targets", self.targets)):
+        others = {"other_languages": self.other_languages, "explanations": self.explainer, "targets": self.targets}
+        for job, model in others.items():
             if model is not None:
                 names[job] = getattr(model, "name", "") or type(model).__name__
         return names
@@ -157,10 +162,14 @@ class ExplainAndClassify(Streaming):
     def _choose_stages(self) -> list[stages.Stage]:
         """Return the pass, in order: classify, find the sentence, explain, read feelings as meant, find targets."""
         classify: list[stages.Stage] = [stages.Classify(classifier) for classifier in self.classifiers]
+        if self.other_languages is not None:
+            classify.append(stages.JudgeOtherLanguages(self.other_languages))
         if self.threshold is not None:
             classes = self._sarcasm_classes()
             classify.append(stages.ApplyThreshold(self.threshold, yes=classes[1], no=classes[0]))
         classify += [stages.FindSentence(judge) for judge in self.classifiers if judge.spec.sentence_rule]
+        if self.other_languages is not None:
+            classify.append(stages.FindSentenceInOtherLanguages(self.other_languages))
         readers = [classifier for classifier in self.classifiers if classifier.reads_hints]
         skips_sincere = self.explain == "sarcastic" or self.only_sarcastic
 
@@ -177,7 +186,7 @@ class ExplainAndClassify(Streaming):
                 chosen.append(stages.KeepSurfaceSentiment())
             chosen.append(stages.ClassifyAsMeant(classifier))
         if self.targets is not None:
-            chosen.append(stages.FindTargets(self.targets))
+            chosen.append(stages.FindTargets(self.targets, self.with_boxes))
         return [*chosen, stages.Finish()]
 
     def _without_answers(self, record: Record) -> Dialogue:

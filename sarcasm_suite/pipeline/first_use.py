@@ -41,8 +41,13 @@ def plan_starter(name: str, role: Role, options: Loading) -> Starter:
     return Starter(stored, engine, settled)
 
 
-def announce_downloads(at_once: Sequence[Starter], for_sarcasm: Sequence[Starter]) -> None:
-    """Name, with their sizes, the bases that are still needed: ``at_once``, and at the first sarcastic row."""
+def announce_downloads(
+    at_once: Sequence[Starter], for_sarcasm: Sequence[Starter], for_other_languages: Sequence[Starter] = ()
+) -> None:
+    """Name, with their sizes, the bases that are still needed: ``at_once``, and at the first row of each kind.
+
+    Many users never have a row in another language, so that base is named only beside another.
+    """
     first = _missing_bases(at_once)
     later = {name: size for name, size in _missing_bases(for_sarcasm).items() if name not in first}
     sentences = []
@@ -52,6 +57,8 @@ def announce_downloads(at_once: Sequence[Starter], for_sarcasm: Sequence[Starter
         sentences.append(f"The first sarcastic row downloads {_listed(later)}.")
     if _missing_bases([each for each in (*at_once, *for_sarcasm) if each.stored.source == LARGE_EXPLAINER]):
         sentences.append(f"{argument('small')} needs less.")
+    if sentences and (foreign := _missing_bases(for_other_languages)):
+        sentences.append(f"The first row in another language downloads {_listed(foreign)}.")
     if sentences:
         log.warning(" ".join(sentences))
 

@@ -18,6 +18,7 @@ from sarcasm_suite.moses import MOSES, Explainer
 from sarcasm_suite.msti import MSTI, Identifier
 from sarcasm_suite.pipeline.hints import warn_if_other, with_hints
 from sarcasm_suite.records import Broken, Dialogue, Record
+from sarcasm_suite.starters import languages_of
 from sarcasm_suite.storage.runs import Run
 from sarcasm_suite.storage.sources import LLM_SCHEME, describe_model, is_llm, is_name, is_starter, reference
 
@@ -114,7 +115,8 @@ def load(
         device=device, precision="32" if precision in (None, "int8") else precision, batch_size=batch_size
     )
     predictor.loaded_from(path, stand_in)
-    predictor.name, predictor.english_only = str(source), is_starter(source)
+    predictor.name = str(source)
+    predictor.languages = languages_of(str(source)) if is_starter(source) else None
     if isinstance(predictor, Explainer):
         predictor.decoding = decoding or {}
     elif isinstance(predictor, Classifier) and (explainer or module.spec.explainer):
@@ -156,7 +158,7 @@ class _Hinter:
     def _explainer(self) -> Predictor[TaskModule]:
         where = self.source or recorded_explainer(self.classifier.spec.explainer["path"], self.path)
         found = load(where, role="explainer", **self.options | Loading(engine="torch"))  # as in training
-        found.english_only = False
+        found.languages = None
         warn_if_other(self.classifier, found)
         return found
 

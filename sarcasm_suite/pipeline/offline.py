@@ -10,6 +10,7 @@ from sarcasm_suite.nn import bases, fetch_tokenizer
 from sarcasm_suite.pipeline import first_use
 from sarcasm_suite.pipeline.building import default_models
 from sarcasm_suite.pipeline.themes import SentenceEncoder
+from sarcasm_suite.starters import MULTILINGUAL
 from sarcasm_suite.storage.sources import describe_model
 
 
@@ -21,7 +22,7 @@ def download_defaults(small: bool) -> None:
     Raises:
         SarcasmError: Something can't be downloaded.
     """
-    names = map(str, default_models(None, small).values())
+    names = [*map(str, default_models(None, small).values()), MULTILINGUAL]
     starters = [first_use.plan_starter(name, describe_model(name).role, {}) for name in names]
     first_use.announce_downloads(starters, [])
     for stored, engine, _ in starters:

@@ -8,14 +8,17 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sarcasm_suite.affect import AffectClassifier, Classifier
 from sarcasm_suite.affect.network import encoding_once
 from sarcasm_suite.core import Explainer, Streaming
-from sarcasm_suite.core.language import NOT_ENGLISH
+from sarcasm_suite.errors import argument
+from sarcasm_suite.pipeline.deferred import Deferred
 from sarcasm_suite.pipeline.hints import for_explainer, hint_of
 from sarcasm_suite.records import Broken, Dialogue, Label, Post, Record, Turn, as_post
+from sarcasm_suite.records.language_notes import is_language_note
+from sarcasm_suite.starters import STARTERS
 
 
 class Pass(NamedTuple):
@@ -99,6 +102,22 @@ class Classify(Stage):
         return replace(record, labels=labels or None, scores=scores or None)
 
 
+@dataclass(frozen=True)
+class JudgeOtherLanguages(Stage):
+    """Gives a second sarcasm classifier the turns that the first left alone for their language."""
+
+    judge: Deferred
+
+    def wants(self, record: Dialogue) -> bool:
+        return _is_unjudged(record) and self.judge.reads_language_of(record)
+
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue | Broken]:
+        return Classify(_loaded_classifier(self.judge)).run(records, this_pass)
+
+    def pass_over(self, record: Dialogue) -> Dialogue:
+        return _with_note(record, self.judge.left_alone(record)) if _is_unjudged(record) else record
+
+
 class KeepSurfaceSentiment(Stage):
     """Keeps the sentiment of the words, before that of a sarcastic turn is read again."""
 
@@ -126,13 +145,26 @@ class FindSentence(Stage):
     classifier: Classifier[AffectClassifier]
 
     def wants(self, record: Dialogue) -> bool:
-        return bool(record.sarcastic)
+        return bool(record.sarcastic) and self.classifier.reads_language_of(record)
 
     def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue]:
         return [
             replace(record, focus=focus, sarcastic_sentence=record.text[focus.sentence]) if focus else record
             for record, focus in zip(records, self.classifier.find_sentence(records), strict=True)
         ]
+
+
+@dataclass(frozen=True)
+class FindSentenceInOtherLanguages(Stage):
+    """Does as ``FindSentence`` for the turns that ``JudgeOtherLanguages`` found sarcastic."""
+
+    judge: Deferred
+
+    def wants(self, record: Dialogue) -> bool:
+        return bool(record.sarcastic) and is_language_note(record.analysis_note)
+
+    def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue]:
+        return FindSentence(_loaded_classifier(self.judge)).run(records, this_pass)
 
 
 @dataclass(frozen=True)
@@ -161,14 +193,14 @@ class Explain(Stage):
     only_sarcastic: bool
 
     def wants(self, record: Dialogue) -> bool:
-        return not (self.only_sarcastic and record.sarcastic is False) and not _is_unjudged(record)
+        return not (self.only_sarcastic and record.sarcastic is False) and not _is_beyond(self.explainer, record)
 
     def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue | Broken]:
         inputs = [for_explainer(self.explainer, self._shown(record)) for record in records]
         return merged(records, self.explainer.predict_window(inputs, *this_pass), self._with_explanation)
 
     def pass_over(self, record: Dialogue) -> Dialogue:
-        return record if _is_unjudged(record) else _unexplained(record, self.explainer)
+        return record if _is_beyond(self.explainer, record) else _unexplained(record, self.explainer)
 
     def _shown(self, record: Dialogue) -> Dialogue:
         """Return the record with only the sarcastic part of a long turn. Targets need offsets into the whole."""
@@ -210,12 +242,13 @@ class AddHints(Stage):
 
 @dataclass(frozen=True)
 class FindTargets(Stage):
-    """Marks what the turn mocks, in its words and in its picture. A sincere turn has no targets."""
+    """Marks what the turn mocks, in its words and, ``with_boxes``, in its picture. A sincere turn has no targets."""
 
     finder: Streaming
+    with_boxes: bool
 
     def wants(self, record: Dialogue) -> bool:
-        return record.sarcastic is not False and not _is_unjudged(record)
+        return record.sarcastic is not False and not _is_beyond(self.finder, record)
 
     def run(self, records: Sequence[Dialogue], this_pass: Pass) -> Sequence[Dialogue | Broken]:
         posts = []
@@ -223,14 +256,18 @@ class FindTargets(Stage):
             post = as_post(record)
             if record.focus:
                 post = replace(post, text=post.text[record.focus.searched])
-            if post.image and not post.image.is_file():
+            if post.picture_source is not None and not self.with_boxes:
+                naming = argument("targets", STARTERS["msti"])
+                this_pass.remarks[f"Posts whose picture isn't searched for a target, as that takes {naming}"] += 1
+                post = replace(post, image=None, picture=None)
+            elif post.image and not post.image.is_file():
                 this_pass.remarks["Posts used without their missing picture"] += 1
                 post = replace(post, image=None)
             posts.append(post)
         return merged(records, self.finder.predict_window(posts, *this_pass), self._with_targets)
 
     def pass_over(self, record: Dialogue) -> Dialogue:
-        return record if _is_unjudged(record) else replace(record, targets=[], boxes=None)
+        return record if _is_beyond(self.finder, record) else replace(record, targets=[], boxes=None)
 
     @staticmethod
     def _with_targets(record: Dialogue, prediction: Record) -> Dialogue:
@@ -258,7 +295,21 @@ class Finish(Stage):
 
 def _is_unjudged(record: Dialogue) -> bool:
     """Tell whether the classifiers left the record alone for its language. Nothing is then known to explain."""
-    return record.sarcastic is None and NOT_ENGLISH in (record.analysis_note or "")
+    return record.sarcastic is None and is_language_note(record.analysis_note)
+
+
+def _is_beyond(model: object, record: Dialogue) -> bool:
+    """Tell whether a record in another language is unjudged, or in one that this model doesn't read.
+
+    The whole record decides, since the one turn or sentence that the model would get may be too short to tell.
+    """
+    if not is_language_note(record.analysis_note):
+        return False
+    return record.sarcastic is None or (isinstance(model, Streaming) and not model.reads_language_of(record))
+
+
+def _loaded_classifier(deferred: Deferred) -> Classifier[AffectClassifier]:
+    return cast(Classifier[AffectClassifier], deferred.loaded())
 
 
 def _with_targets(record: Dialogue, prediction: Record) -> Dialogue:

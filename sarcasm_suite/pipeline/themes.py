@@ -23,6 +23,7 @@ from sarcasm_suite._utils import hub
 from sarcasm_suite._utils.notices import count, log
 from sarcasm_suite.nn import choose_device
 from sarcasm_suite.records import Record
+from sarcasm_suite.records.language_notes import is_language_note
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -98,6 +99,8 @@ def with_themes(results: Iterable[AnyRecord], encode: Encode) -> list[AnyRecord]
 
 def _mocks_something(result: Record) -> bool:
     """Without a sarcasm classifier, every row that was explained or marked is taken to be sarcastic."""
+    if is_language_note(result.analysis_note) and not result.explanation:
+        return False  # themes are made from English words, and this row has none
     return bool(result.explanation or result.targets) if result.sarcastic is None else result.sarcastic
 
 

@@ -48,7 +48,7 @@ def moved_aside(names: Collection[str], taken: Iterable[str]) -> dict[str, str]:
 
 def tasks_of(result: Result) -> list[str]:
     """Return the tasks that a result was asked about, also if it has no answer."""
-    classified = (job for job in result.models or () if job not in ("explanations", "targets"))
+    classified = (job for job in result.models or () if job not in ("explanations", "targets", "other_languages"))
     return list(dict.fromkeys([*(result.labels or ()), *classified]))
 
 

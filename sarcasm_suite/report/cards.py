@@ -122,8 +122,9 @@ def _shaded_words(record: Record) -> list[ShadedWord]:
 
 
 def _figures(record: Record, gold: Record | None, side: int) -> list[Figure]:
-    """Return the picture of a post, or of a dialogue in whose picture a model has looked."""
-    if record.picture_source is None or (record.boxes is None and not isinstance(record, Post)):
+    """Return the picture of a post, or of a dialogue that is sarcastic or has been searched for boxes."""
+    is_of_interest = isinstance(record, Post) or record.sarcastic or record.boxes is not None
+    if record.picture_source is None or not is_of_interest:
         return []
     heat = None
     with suppress(KeyError, TypeError, ValueError):

@@ -29,6 +29,7 @@ from sarcasm_suite.serve.uploads import Upload
 if TYPE_CHECKING:
     from sarcasm_suite.pipeline import ExplainAndClassify
 
+_PICTURE_UNREAD = "Only the text was read. Boxes need a server with --targets targets-en and the ocr extra."
 _LIMITS = {name.lower(): getattr(guards, name) for name in ("BODY_BYTES", "INPUTS", "CHARACTERS", "TABLE_ROWS")}
 _TABLES_AT_ONCE = 4
 _DESCRIPTION = 'An error is `{"detail": ...}`. `GET /health` has the limits on a request.'
@@ -112,7 +113,7 @@ def make_app(
         results = await asyncio.wrap_future(batcher.submit(records))
         answer: Fields = {"results": [result.to_dict() for result in results], "warnings": []}
         if any(result.picture and result.boxes is None and result.sarcastic is not False for result in results):
-            answer["warnings"].append("No model in use looks at pictures, so only the text was read.")
+            answer["warnings"].append(_PICTURE_UNREAD)
         if body.cards:
             answer["cards"] = await run_in_threadpool(lambda: [card(each, threshold=threshold) for each in results])
         return _json(answer)

@@ -8,6 +8,7 @@ FOLDER = Path(__file__).parent
 CARD = "README.md"
 
 LARGE_EXPLAINER, SMALL_EXPLAINER = "explain-large", "explain-en"
+MULTILINGUAL = "sarcasm-multi"  # judges the rows that sarcasm-en leaves alone
 
 # The default for each task, as a run's record names it.
 STARTERS = {
@@ -18,7 +19,18 @@ STARTERS = {
     "emotion": "emotion-en",
     "sentiment": "sentiment-en",
 }
-NAMES = (*STARTERS.values(), SMALL_EXPLAINER)
+NAMES = (*STARTERS.values(), SMALL_EXPLAINER, MULTILINGUAL)
+
+# What these two read besides English. Their cards have the scores by which the languages were chosen.
+_OTHER_LANGUAGES = {
+    MULTILINGUAL: ("ar", "de", "es", "hi", "it", "nl", "pt"),
+    LARGE_EXPLAINER: ("de", "pt"),
+}
+
+
+def languages_of(name: str) -> tuple[str, ...]:
+    """Return the codes of the languages that a starter reads."""
+    return ("en", *_OTHER_LANGUAGES.get(name, ()))
 
 
 class FlagPrecision(NamedTuple):
@@ -30,7 +42,7 @@ class FlagPrecision(NamedTuple):
 
 def flag_precision(name: str) -> FlagPrecision | None:
     """Return the first row of a starter's scores whose score is ``Precision``, or None if there is no such row."""
-    if name not in STARTERS.values() or not (FOLDER / name / CARD).is_file():
+    if name not in NAMES or not (FOLDER / name / CARD).is_file():
         return None
     for row in read_card(name)["scores"]:
         if row["score"].startswith("Precision"):

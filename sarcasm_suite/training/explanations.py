@@ -37,7 +37,7 @@ def add_explanations(
         splits = data.splits
     model.class_counts(data)  # fails now, not after minutes of explaining
     explainer = load(source, **options)
-    explainer.english_only = False  # every record needs its hint
+    explainer.languages = None  # every record needs its hint
     for split, records in splits.items():
         labelled = model.gold(records) if split in ("train", "val") and model.reads_hints(split == "train") else []
         if split in ("train", "val") and model.takes_optional_hints:

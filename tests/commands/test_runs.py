@@ -35,7 +35,7 @@ def test_every_recipe_names_networks_that_exist(cli, kind, name):
         assert helpers.HUB_MODELS[options["backbone"]] in ("bart", "mbart", "smollm3")
         assert options["features"]["video_encoder"] in timm.list_pretrained()
     else:
-        assert helpers.HUB_MODELS[options["text_encoder"]] in ("bert", "roberta")
+        assert helpers.HUB_MODELS[options["text_encoder"]] in ("bert", "roberta", "xlm-roberta")
     if kind == "msti" and options["backbone"] not in timm.list_pretrained():
         assert helpers.HUB_MODELS[options["backbone"]] == "dinov2"
 

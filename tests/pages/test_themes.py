@@ -11,6 +11,7 @@ import helpers
 import sarcasm_suite as ss
 from page_helpers import topic_vectors
 from sarcasm_suite.pipeline import themes
+from sarcasm_suite.records.language_notes import language_note
 
 
 def sarcastic(text, **answers):
@@ -32,6 +33,12 @@ def test_rows_are_grouped_by_their_explanations_and_targets():
     ]
     assert themes_of(results) == [*["Battery life"] * 3, *["Delivery"] * 3, None, None, None, None]
     assert themes_of(results[:2]) == [None, None] and themes_of([]) == []
+
+
+def test_a_row_in_another_language_has_a_theme_only_by_its_explanation():
+    foreign = {"text": "Otra vez sin battery", "analysis_note": language_note("sarcasm-en", ["en"])}
+    assert themes_of([sarcastic(**foreign)] * 3) == [None] * 3
+    assert themes_of([sarcastic(**foreign, explanation="The battery is dead.")] * 3)[0].startswith("Battery")
 
 
 def test_rows_past_those_that_are_clustered_join_the_theme_that_they_fit(monkeypatch):

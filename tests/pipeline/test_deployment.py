@@ -39,6 +39,7 @@ ANALYSE = """
 import sarcasm_suite as ss
 (result,) = ss.analyse("Al: red train", small=True, threshold=0)
 assert result.explanation is not None and result.targets is not None
+assert ss.analyse("El paquete ha llegado roto otra vez.", small=True)[0].sarcastic is not None
 assert not {"timm", "opensmile", "librosa.core"} & sys.modules.keys()  # torchmetrics imports librosa's empty shell
 
 from PIL import Image
@@ -100,6 +101,7 @@ def starters_on_the_hub(backbones, dialogues, posts):
     for task in ("sarcasm", "humour", "emotion", "sentiment"):
         model = ss.AffectClassifier(backbones["roberta"], task=task, lora_rank=2)
         save(f"{task}-en", model, ss.DialogueDataModule(dialogues))
+    shutil.copytree("starters/sarcasm-en", "starters/sarcasm-multi")
     save("explain-en", ss.MOSES(backbones["bart"], modalities=[], lora_rank=2), ss.DialogueDataModule(dialogues))
     options = helpers.tiny_options("msti", backbones) | {"detector": "regions", "ocr": False, "lora_rank": 2}
     save("targets-en", ss.MSTI(**options), ss.PostDataModule(posts, features="features"))
@@ -121,7 +123,8 @@ def test_after_a_download_the_defaults_need_no_hub_and_say_nothing(hub, starters
     assert "The first use downloads" in told and "Converting explain-en" in told and requests
     requests.clear()
     shutil.rmtree("hf/hub/models--me--bart")  # a converted model opens without its base
-    assert run(ANALYSE) == "" and requests == []
+    told = run(ANALYSE)
+    assert told == "Texts in other languages than English, which get only some of the answers: 1.\n" and requests == []
 
 
 def test_the_explainer_and_the_finder_wait_for_a_sarcastic_row(as_starters, judge, monkeypatch):

@@ -25,7 +25,7 @@ def test_on_its_engine_a_starter_gives_the_probabilities_that_its_card_scores(re
     stored = helpers.read_lines(helpers.ROOT / "benchmarks/results/sarcasm-en/predictions.jsonl")
     chances = {row["id"]: row["scores"]["sarcasm"]["1"] for row in stored}
     classifier, tweets = ss.load("sarcasm-en", device="cpu"), ss.read(real_data("isarcasm"), "test")[:50]
-    classifier.english_only = False
+    classifier.languages = None
     gaps = [abs(each.sarcasm_probability - chances[f"isarcasm/{each.id}"]) for each in classifier.predict(tweets)]
     assert classifier.engine == "onnx" and sum(gaps) / len(gaps) < 0.03
 

@@ -8,6 +8,7 @@ from sarcasm_suite.io.readers.entry import Entry, GivenRow, Source
 from sarcasm_suite.io.readers.user_tables import NO_TEXT, cell_at
 from sarcasm_suite.records import Fields, Turn, columns, read_as, schema, values
 from sarcasm_suite.records.joining import FILE_FIELDS, PLACE_FIELDS
+from sarcasm_suite.records.language_notes import is_language_note
 from sarcasm_suite.records.result import plain
 from sarcasm_suite.records.rows import Row, Table, TurnPlace
 
@@ -114,7 +115,8 @@ def _answers(ours: Fields, tasks: Collection[str], text: str) -> Fields:
         words = "" if values.is_blank(ours["target_words"]) else values.prose(ours["target_words"], "target_words")
         spans = [] if values.is_blank(ours.get("targets")) else schema.parse_spans(ours["targets"], text, Counter())
         is_corrected = columns.target_words(spans).strip() != words
-        fields["targets"] = plain(columns.find_targets(words, text) if is_corrected else spans)
+        if words or spans or not is_language_note(ours.get("analysis_note")):  # or else none were looked for
+            fields["targets"] = plain(columns.find_targets(words, text) if is_corrected else spans)
     return fields
 
 

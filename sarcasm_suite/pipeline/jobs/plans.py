@@ -88,7 +88,7 @@ class Plan(ABC):
             options = {"url": "", **(self.loading.get("llm") or {})}
             return LLMExplainer(str(source).removeprefix(LLM_SCHEME), **options).identity
         path = locate_model(source)
-        parts = [fingerprint(path), is_starter(source)]  # a starter answers only English
+        parts = [fingerprint(path), is_starter(source)]  # a starter answers only its own languages
         stored = describe_model(source)
         if stored.options.get("explanations", "none") != "none":
             named = self.loading.get("explainer")
@@ -155,7 +155,12 @@ class PipelinePlan(Plan):
 
     def _own_settings(self) -> object:
         explains_all = self.choices.explain == "all" and (self.for_report or not self.choices.only_sarcastic)
-        return {"explains_all": explains_all, "threshold": self.choices.threshold, "for_report": self.for_report}
+        return {
+            "explains_all": explains_all,
+            "threshold": self.choices.threshold,
+            "for_report": self.for_report,
+            "names_finder": self.choices.targets != DEFAULT,  # the starter draws boxes only then
+        }
 
 
 def _reference(model: Model) -> str:

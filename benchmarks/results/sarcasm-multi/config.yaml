@@ -1,0 +1,120 @@
+seed: 0
+init: null
+patience: null
+checkpoint_minutes: null
+explainer: null
+model:
+  pretrained: true
+  freeze_text: 0.17
+  lora_rank: 16
+  architecture:
+    attention_probs_dropout_prob: 0.0
+    hidden_dropout_prob: 0.0
+  lr: 0.0001
+  pretrained_lr: 3.0e-05
+  lora_lr: 0.0003
+  weight_decay: 0.01
+  warmup: 0.04
+  schedule: linear
+  fusion: maf
+  fusion_options: null
+  fusion_layer: -2
+  modalities: []
+  require: []
+  features:
+    synthesiser: espeak-ng
+    voice: null
+    descriptor: mfcc
+    audio_extractor: egemaps
+    audio_fps: 10.0
+    max_audio_frames: 600
+    video_encoder: resnet18.a1_in1k
+    video_pretrained: true
+    video_size: 224
+    video_fps: 1.5
+    max_video_frames: 96
+  modality_width: 128
+  modality_layers: 1
+  modality_dropout: 0.1
+  text_encoder: FacebookAI/xlm-roberta-base
+  task: sarcasm
+  classes: null
+  explanations: none
+  max_tokens: 128
+  context_turns: 1
+  class_weights: false
+  probe: 0
+  probe_penalty: 0.1
+  speakers: false
+  dropout: 0.0
+data:
+  root:
+    data/multilingual/irosva-es: 1.0
+    data/multilingual/arsarcasm-ar: 1.0
+    data/multilingual/tweets-hi: 0.4
+    data/multilingual/multipico-ar: 1.0
+    data/multilingual/multipico-de: 1.0
+    data/multilingual/multipico-es: 1.0
+    data/multilingual/multipico-fr: 1.0
+    data/multilingual/multipico-hi: 1.0
+    data/multilingual/multipico-it: 1.0
+    data/multilingual/multipico-nl: 1.0
+    data/multilingual/multipico-pt: 1.0
+    data/multilingual/written-ar: 1.0
+    data/multilingual/written-de: 1.0
+    data/multilingual/written-es: 1.0
+    data/multilingual/written-fr: 1.0
+    data/multilingual/written-hi: 1.0
+    data/multilingual/written-it: 1.0
+    data/multilingual/written-nl: 1.0
+    data/multilingual/written-pt: 1.0
+    data/sarcasm/multipico: 1.0
+    data/sarcasm/agreed-reddit: 0.35
+    data/sarcasm/agreed-sarc: 0.3
+    data/sarcasm/agreed-isarcasm: 0.3
+    data/sarcasm/contrasts-customers: 0.5
+    data/sarcasm/contrasts-forums: 0.3
+    data/sarcasm/contrasts-passages: 0.4
+    data/sarcasm/contrasts-tweets: 0.3
+    data/sarcasm/cleared: 0.08
+  batch_size: 32
+  eval_batch_size: 32
+  num_workers: 0
+  val_share: 0.1
+  columns: null
+  skip_invalid: false
+  allow_missing_pictures: false
+  features: null
+  batch_tokens: 1600
+  encoding: null
+trainer:
+  accelerator: auto
+  strategy: auto
+  devices: 1
+  num_nodes: 1
+  precision: int8
+  logger: null
+  max_epochs: 2
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: null
+  limit_val_batches: 0
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: null
+  accumulate_grad_batches: 1
+  gradient_clip_val: 1.0
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  detect_anomaly: false
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  logger_options: null
