@@ -56,7 +56,8 @@ def main(argv: Sequence[str]) -> None:
         run = fitting.fit(request, args.out, resume=args.resume, overwrite=args.overwrite)
         if is_first_process():
             record, folder = run.record(), shlex.quote(str(run.folder))
-            _output.show_scores(record["validation"], f"Validation, epoch {record['best_epoch']}")
+            if record["validation"]:  # a recipe may switch it off
+                _output.show_scores(record["validation"], f"Validation, epoch {record['best_epoch']}")
             _output.say(f"Run: {run.folder}")
             if "test" in record["checksums"]:
                 _output.say(f"Score it: sarcasm test {folder}")

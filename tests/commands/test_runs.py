@@ -45,6 +45,7 @@ def test_every_recipe_trains(cli, tiny, kind, name):
     if (kind, name) == ("moses", "paper") and not shutil.which("espeak-ng"):
         pytest.skip("needs espeak-ng")
     short = {"trainer__limit_train_batches": 1, "data__num_workers": 0, "model__architecture": "{}"}
+    short |= {"trainer__limit_val_batches": 1} if name == "sarcasm-multi" else {}  # which has it switched off
     short |= {"model__modalities": "[]", "model__rnn_width": 8} if name in ("rnn", "pgn") else {}
     short |= {"model__width": "null"} if name == "region-transformer" else {}
     result = cli("fit", kind, "--config", name, *tiny(kind, **short), "--out", "run")
@@ -249,7 +250,8 @@ def test_the_best_model_is_kept_and_training_stops_early(cli, tiny, monkeypatch)
 
 
 def test_without_validation_the_last_model_is_kept(cli, tiny):
-    cli("fit", "affect", *tiny("affect", trainer__limit_val_batches=0))
+    result = cli("fit", "affect", *tiny("affect", trainer__limit_val_batches=0))
+    assert "Validation, epoch" not in result.out + result.err
     assert ss.load("runs/sarcasm").classify("A: b").labels
 
 
