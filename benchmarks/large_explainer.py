@@ -64,7 +64,7 @@ def stock(stored: Stored, explainer: Explainer, tokenizer: PreTrainedTokenizerBa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
-    parser.add_argument("--rows", type=int, default=24)
+    parser.add_argument("--rows", type=int, default=96)
     parser.add_argument("--run", default="explain-large", help="an adapter for SmolLM3, in place of the starter")
     args = parser.parse_args()
     announce()
