@@ -122,13 +122,20 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec, LabelBatch, T
     def annotate(self, records: Sequence[Dialogue], outputs: Sequence[Tensor]) -> list[Dialogue]:
         predictions = []
         for record, logits in zip(records, outputs, strict=True):
-            logits = logits / float(self.network.temperature) + self.network.class_bias.cpu()
+            logits = self._calibrated(logits)
             chances = (logits.sigmoid() if self.spec.lists else logits.softmax(0)).tolist()
             scores = {str(name): round(chance, 4) for name, chance in zip(self.classes, chances, strict=True)}
             likely = [name for name, logit in zip(self.classes, logits, strict=True) if logit > 0]
-            labels = {self.task: likely if self.spec.lists else self.classes[logits.argmax()]}
+            labels = {self.task: likely if self.spec.lists else self.choose(chances)}
             predictions.append(replace(record.unannotated(), labels=labels, scores={self.task: scores}))
         return predictions
+
+    def choose(self, chances: Sequence[float]) -> Label:
+        """Return the label for these probabilities, which are in the order of ``classes``."""
+        return self.classes[int(calibration.choose(np.array(chances), self.spec.class_counts, self.spec.rarity_power))]
+
+    def _calibrated(self, logits: Tensor) -> Tensor:
+        return logits / float(self.network.temperature) + self.network.class_bias.cpu()
 
     def metrics(self, gold: Sequence[Dialogue]) -> list[RecordMetric]:
         own = [self.classes] if self.spec.lists else self.classes
@@ -175,11 +182,13 @@ class AffectClassifier(MultimodalModule[AffectOptions, AffectSpec, LabelBatch, T
         elif known := [row for row, each in enumerate(labels) if each in self.classes]:
             indices = np.array([self.classes.index(labels[row]) for row in known])
             skew = np.log(self.spec.class_counts) * self.options.class_weights  # what the weights took away
-            temperature, bias = calibration.calibrate(
-                torch.stack(list(outputs))[known].numpy(), indices, skew - skew.mean()
-            )
+            logits = torch.stack(list(outputs))[known]
+            temperature, bias = calibration.calibrate(logits.numpy(), indices, skew - skew.mean())
             self.network.temperature.fill_(temperature)
             self.network.class_bias.copy_(torch.from_numpy(bias))
+            if self.options.class_weights and len(self.classes) > 2:
+                chances = self._calibrated(logits).softmax(1).numpy()
+                self.spec.rarity_power = calibration.best_rarity_power(chances, indices, self.spec.class_counts)
 
     def class_counts(self, data: RecordDataModule) -> Counter[Label]:
         """How often each class occurs in the training split. Fails if there aren't two."""

@@ -32,7 +32,7 @@ class AffectOptions(MultimodalOptions):
     )
     max_tokens: int = option(256, "A longer input loses its oldest turns.", at_least(16))
     context_turns: int | None = option(None, "The most turns before the last. By default, all that fit.", at_least(0))
-    class_weights: bool = option(False, "Weigh each class by the inverse of its share. Calibration undoes the skew.")
+    class_weights: bool = option(False, "Favour rare classes, in training and in choosing among three or more.")
     probe: int = option(0, "Before training, fit the output layer alone to this many records.", at_least(0))
     probe_penalty: float = option(0.1, "The probe's L2 penalty. Few records want a higher one.", require_positive)
     speakers: bool = option(False, "The output layer also learns each speaker's habits. For a cast that recurs.")
@@ -54,6 +54,7 @@ class AffectOptions(MultimodalOptions):
 class AffectSpec(Spec):
     classes: list[Label]
     class_counts: list[int]  # in the training split
+    rarity_power: float = 0.0  # the label has the highest probability / count ** rarity_power
     lists: bool = False  # whether a record has any number of classes
     speakers: list[str] = field(default_factory=list)  # those whom the output layer knows
     in_parts: bool = False  # whether a long text is judged passage by passage, as the starters do, and not cut

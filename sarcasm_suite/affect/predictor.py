@@ -100,7 +100,7 @@ class Classifier(Predictor[M]):
 
     def _combined(self, record: Dialogue, judged: long_texts.Judged) -> Dialogue:
         task, chances = self.running.task, long_texts.combine(judged, self.spec.sentence_rule)
-        label = max(self.running.classes, key=lambda name: chances[str(name)])
+        label = self.running.choose([chances[str(name)] for name in self.running.classes])
         scores = {name: round(chance, 4) for name, chance in chances.items()}
         return replace(with_label(record, task).unannotated(), labels={task: label}, scores={task: scores}, hint=None)
 

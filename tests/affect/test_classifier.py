@@ -180,6 +180,31 @@ def test_class_weights_are_the_inverse_shares(backbones, dialogues):
     assert model.loss(batch).item() == pytest.approx(plain * 16 / 3 / 6)
 
 
+@pytest.mark.parametrize("class_weights", [True, False])
+def test_class_weights_let_a_rare_class_be_chosen(backbones, class_weights, tmp_path):
+    """A cue makes a rare class five times as likely, which still leaves the common one the likeliest."""
+    cues = {"calm": [0, 0, 0], "anger": [0, 1.6, 0], "fear": [0, 0, 1.6]}
+    counts = {"calm": (80, 2, 2), "anger": (10, 6, 0), "fear": (10, 0, 6)}
+    pairs = [(cue, name) for cue in cues for name, n in zip(cues, counts[cue], strict=True) for _ in range(n)]
+    records = [
+        ss.Dialogue([("Asha", cue)], labels={"emotion": name}, split=split)
+        for split in ("train", "val")
+        for cue, name in pairs
+    ]
+    model = built(backbones, records, task="emotion", class_weights=class_weights)
+    order = [list(cues).index(name) for name in model.classes]
+    outputs = {cue: torch.tensor(logits, dtype=torch.float)[order] for cue, logits in cues.items()}
+    model.calibrate(records[: len(pairs)], [outputs[cue] for cue, _ in pairs])
+
+    [cued] = model.annotate(records[:1], [outputs["anger"]])
+    assert max(cued.scores["emotion"], key=cued.scores["emotion"].get) == "calm"
+    assert cued.labels == {"emotion": "anger" if class_weights else "calm"}
+
+    model.save(tmp_path / "model")
+    [again] = ss.load(tmp_path / "model").module.annotate(records[:1], [outputs["anger"]])
+    assert again.labels == cued.labels
+
+
 def test_calibration_undoes_overconfidence_and_skew(trained):
     torch.manual_seed(0)
     logits, skew = 2 * torch.randn(4000, 3), torch.tensor([1.0, 0.0, -1.0])
