@@ -1,0 +1,96 @@
+seed: 1
+init: null
+patience: null
+checkpoint_minutes: 10.0
+model:
+  pretrained: true
+  freeze_text: 0.25
+  lora_rank: 16
+  architecture:
+    attention_probs_dropout_prob: 0.0
+  lr: 0.001
+  pretrained_lr: 6.0e-05
+  lora_lr: 0.0005
+  weight_decay: 0.01
+  warmup: 0.08
+  schedule: linear
+  text_encoder: FacebookAI/roberta-large
+  backbone: resnet18.a1_in1k
+  detector: yolo
+  proposer: facebook/detr-resnet-50
+  ocr: true
+  single_stream: false
+  region_iou: null
+  pretrained_backbone: true
+  freeze_backbone: false
+  use_text: true
+  use_image: false
+  require_image: false
+  image_size: 320
+  max_tokens: 256
+  width: null
+  heads: null
+  mce_layers: 0
+  tagger: crf
+  lstm_hidden: 128
+  lstm_layers: 0
+  dropout: 0.1
+  feature_dropout: 0.0
+  neck_width: 32
+  skip_connections: true
+  film: true
+  anchors: fitted
+  assignment: near
+  box_loss: ciou
+  text_loss_weight: 1.0
+  box_loss_weight: 1.0
+  augment: true
+  target_bias: null
+  box_threshold: null
+  nms_iou: 0.4
+  box_voting: true
+  mce_lr: null
+  backbone_lr: 0.0002
+data:
+  root: data/msti
+  batch_size: 16
+  eval_batch_size: 16
+  num_workers: 0
+  val_share: 0.1
+  columns: null
+  skip_invalid: false
+  allow_missing_pictures: false
+  features: null
+  batch_tokens: null
+  encoding: null
+trainer:
+  accelerator: auto
+  strategy: auto
+  devices: 1
+  num_nodes: 1
+  precision: int8
+  logger: null
+  max_epochs: 4
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: null
+  limit_val_batches: null
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: null
+  accumulate_grad_batches: 1
+  gradient_clip_val: 1.0
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  detect_anomaly: false
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  logger_options: null
