@@ -4,23 +4,50 @@ patience: null
 checkpoint_minutes: null
 explainer: null
 model:
-  text_encoder: FacebookAI/roberta-base
-  task: emotion
-  classes: null
-  explanations: none
   pretrained: true
+  freeze_text: 0.25
+  lora_rank: 0
   architecture:
     attention_probs_dropout_prob: 0.0
-  max_tokens: 128
-  context_turns: 0
-  class_weights: true
-  dropout: 0.1
   lr: 0.0003
   pretrained_lr: 5.0e-05
+  lora_lr: 0.0005
   weight_decay: 0.01
   warmup: 0.08
   schedule: linear
+  fusion: maf
+  fusion_options: null
+  fusion_layer: -2
+  modalities: []
+  require: []
+  features:
+    synthesiser: espeak-ng
+    voice: null
+    descriptor: mfcc
+    audio_extractor: egemaps
+    audio_fps: 10.0
+    max_audio_frames: 600
+    video_encoder: resnet18.a1_in1k
+    video_pretrained: true
+    video_size: 224
+    video_fps: 1.5
+    max_video_frames: 96
+  modality_width: 128
+  modality_layers: 1
+  modality_dropout: 0.1
+  text_encoder: runs/xlmr-hinglish
+  task: emotion
+  classes: null
+  explanations: none
+  max_tokens: 96
+  context_turns: 0
+  class_weights: true
+  probe: 0
+  probe_penalty: 0.1
+  speakers: true
+  dropout: 0.1
 data:
+  root: data/emotion
   batch_size: 32
   eval_batch_size: 32
   num_workers: 0
@@ -28,12 +55,17 @@ data:
   columns: null
   skip_invalid: false
   allow_missing_pictures: false
-  root: data/emotion
   features: null
+  batch_tokens: null
+  encoding: null
 trainer:
+  accelerator: auto
+  strategy: auto
   devices: 1
   num_nodes: 1
-  max_epochs: 1
+  precision: auto
+  logger: null
+  max_epochs: 5
   min_epochs: null
   max_steps: -1
   min_steps: null
@@ -56,6 +88,4 @@ trainer:
   detect_anomaly: false
   sync_batchnorm: false
   reload_dataloaders_every_n_epochs: 0
-  accelerator: auto
-  strategy: auto
-  precision: auto
+  logger_options: null
