@@ -83,7 +83,7 @@ def test_a_partial_without_a_lock_goes_once_it_is_old_and_the_user_s_files_never
 
 def test_paths_on_another_drive_stay_whole(monkeypatch):
     monkeypatch.setattr(paths, "os", SimpleNamespace(path=ntpath, fsencode=os.fsencode))
-    folder, near, far = map(PureWindowsPath, ["C:/work/out", "C:/work/my #1.mp4", "D:/films/my #1.mp4"])
+    folder, near, far = map(PureWindowsPath, ["C:/study/out", "C:/study/my #1.mp4", "D:/films/my #1.mp4"])
     assert [paths.relative_if_possible(path, folder).as_posix() for path in (near, far)] == [
         "../my #1.mp4",
         "D:/films/my #1.mp4",
