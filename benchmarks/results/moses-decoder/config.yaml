@@ -1,0 +1,90 @@
+seed: 0
+init: null
+patience: null
+checkpoint_minutes: null
+model:
+  pretrained: true
+  freeze_text: 0.33
+  lora_rank: 16
+  architecture: null
+  lr: 0.0003
+  pretrained_lr: 0.0001
+  lora_lr: 0.0005
+  weight_decay: 0.01
+  warmup: 0.04
+  schedule: linear
+  fusion: spotlight
+  fusion_options: null
+  fusion_layer: -2
+  modalities: []
+  require: []
+  features:
+    synthesiser: espeak-ng
+    voice: null
+    descriptor: mfcc
+    audio_extractor: egemaps
+    audio_fps: 10.0
+    max_audio_frames: 600
+    video_encoder: resnet18.a1_in1k
+    video_pretrained: true
+    video_size: 224
+    video_fps: 1.5
+    max_video_frames: 96
+  modality_width: 128
+  modality_layers: 4
+  modality_dropout: 0.1
+  backbone: HuggingFaceTB/SmolLM3-3B
+  generator: backbone
+  rnn_width: 256
+  explanation: original
+  max_source_tokens: 96
+  max_target_tokens: 40
+  beams: 1
+  no_repeat_ngram: 0
+  length_penalty: 1.0
+  consensus: 0
+data:
+  root:
+    data/wits-episodes: 1.0
+    data/wits-extras/english: 0.15
+  batch_size: 8
+  eval_batch_size: 32
+  num_workers: 0
+  val_share: 0.1
+  columns: null
+  skip_invalid: false
+  allow_missing_pictures: false
+  features: null
+  batch_tokens: 448
+  encoding: null
+trainer:
+  accelerator: auto
+  strategy: auto
+  devices: 1
+  num_nodes: 1
+  precision: int8
+  logger: null
+  max_epochs: 1
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: null
+  limit_val_batches: 0
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: null
+  accumulate_grad_batches: 1
+  gradient_clip_val: 1.0
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  detect_anomaly: false
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  logger_options: null
