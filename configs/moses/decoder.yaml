@@ -1,4 +1,4 @@
-# SmolLM3-3B with an adapter, on the last few turns of WITS. It reads text alone, and needs 16 GB of memory.
+# SmolLM3-3B with an adapter, on the last few turns of WITS. It reads text alone, and needs 16 GB of memory in int8.
 extends: explain-large
 model:
   lora_rank: 16
